@@ -1,0 +1,60 @@
+// Package plan reads and checks a plan: which checks to run, in which image
+// and under which limits. It knows nothing of the kernel or of GitHub.
+package plan
+
+import "time"
+
+// DefaultPath is where a workspace keeps its plan.
+const DefaultPath = ".github/verify.yml"
+
+// Plan is a valid plan, with every default filled in.
+type Plan struct {
+	// Digest is "sha256:…" of the file's bytes, or of the one check's JSON
+	// when the plan came from flags.
+	Digest string
+	// Checks are in the order of the file.
+	Checks []Check
+}
+
+// Check is one sandbox and the steps that run in it. Its JSON form uses the
+// plan's own keys and spellings, so a receipt's copy reads as a plan does.
+type Check struct {
+	Name  string `json:"-"`
+	Image string `json:"image"`
+	// Workdir is a clean, slash-separated path under the workspace; "." is its root.
+	Workdir   string            `json:"workdir"`
+	Steps     []Step            `json:"steps"`
+	Env       map[string]string `json:"env"`
+	Limits    Limits            `json:"limits"`
+	Artifacts []string          `json:"artifacts"`
+	Exclude   []string          `json:"exclude"`
+}
+
+// Step is one command: either Argv, or the script Run in Shell.
+type Step struct {
+	Name  string   `json:"name,omitempty"`
+	Argv  []string `json:"argv,omitempty"`
+	Run   string   `json:"run,omitempty"`
+	Shell string   `json:"shell,omitempty"`
+}
+
+// Limits bound one check as a whole, except Log, which bounds each stream of each step.
+type Limits struct {
+	Timeout Duration `json:"timeout"`
+	Memory  Size     `json:"memory"`
+	CPUs    float64  `json:"cpus"`
+	Pids    int64    `json:"pids"`
+	Disk    Size     `json:"disk"`
+	Shm     Size     `json:"shm"`
+	Log     Size     `json:"log"`
+
+	// Chosen holds the keys of the limits that the user set. A host may fall
+	// short of a default with a warning, but never of one of these.
+	Chosen []string `json:"-"`
+}
+
+// Size is a number of bytes.
+type Size int64
+
+// Duration is a length of time.
+type Duration time.Duration

@@ -1,0 +1,133 @@
+// Package receipt holds the evidence that a run leaves: its types, and how it
+// is written to and read from the out folder. It knows nothing of how a check
+// is run, and builds on every operating system.
+package receipt
+
+import (
+	"time"
+
+	"github.com/org/verify-action/internal/plan"
+)
+
+// SchemaVersion is the version of receipt.json and summary.json that this release writes.
+const SchemaVersion = 1
+
+// Receipt says what ran, on what, and how it ended. Paths in it are relative
+// to its own folder. Fields named sha256 are bare hex; other digests, git ids
+// aside, start with "sha256:".
+type Receipt struct {
+	SchemaVersion int      `json:"schemaVersion"`
+	ID            string   `json:"id"`
+	Check         string   `json:"check"`
+	Verdict       Verdict  `json:"verdict"`
+	Reason        Reason   `json:"reason"`
+	Message       string   `json:"message"`
+	Retryable     bool     `json:"retryable"`
+	Warnings      []string `json:"warnings"`
+
+	Tool    Tool    `json:"tool"`
+	Plan    Plan    `json:"plan"`
+	Image   Image   `json:"image"`
+	Source  Source  `json:"source"`
+	Sandbox Sandbox `json:"sandbox"`
+
+	StartedAt time.Time `json:"startedAt"`
+	ElapsedMs int64     `json:"elapsedMs"`
+	Usage     Usage     `json:"usage"`
+
+	Steps            []Step     `json:"steps"`
+	Artifacts        []Artifact `json:"artifacts"`
+	MissingArtifacts []string   `json:"missingArtifacts"`
+}
+
+// Tool names the release that wrote a receipt.
+type Tool struct {
+	Version string `json:"version"`
+}
+
+// Plan is the check as it ran, and the plan that it came from.
+type Plan struct {
+	Digest string `json:"digest"`
+	// From is the plan's path in the workspace, its bare name if it lies
+	// elsewhere, or "flags" or "inputs" if there was no file.
+	From  string     `json:"from"`
+	Check plan.Check `json:"check"`
+}
+
+// Image identifies the root file system. What was not learnt before a check was blocked is empty.
+type Image struct {
+	Ref string `json:"ref"`
+	// Digest is what was pinned: an index, or a single manifest.
+	Digest string `json:"digest"`
+	// ManifestDigest is the manifest that ran.
+	ManifestDigest string `json:"manifestDigest"`
+	Platform       string `json:"platform"`
+}
+
+// Source identifies the code that was judged.
+type Source struct {
+	// Commit is HEAD; it is empty outside a repository and before the first commit.
+	Commit string `json:"commit"`
+	// Tree is git's tree id of all files that git does not ignore.
+	Tree string `json:"tree"`
+	// Dirty is true unless Tree is Commit's tree.
+	Dirty bool `json:"dirty"`
+	// Ignored lists the other paths that the sandbox could see; folders end in a slash.
+	Ignored []string `json:"ignored"`
+}
+
+// Sandbox says which walls really held.
+type Sandbox struct {
+	Backend  string   `json:"backend"`
+	Limits   Limits   `json:"limits"`
+	Enforced []string `json:"enforced"`
+}
+
+// Limits are the values in force; a limit that did not hold is left out.
+type Limits struct {
+	TimeoutMs   int64   `json:"timeoutMs,omitempty"`
+	MemoryBytes int64   `json:"memoryBytes,omitempty"`
+	CPUs        float64 `json:"cpus,omitempty"`
+	Pids        int64   `json:"pids,omitempty"`
+	DiskBytes   int64   `json:"diskBytes,omitempty"`
+	ShmBytes    int64   `json:"shmBytes,omitempty"`
+	LogBytes    int64   `json:"logBytes,omitempty"`
+	OpenFiles   int64   `json:"openFiles,omitempty"`
+}
+
+// Usage is what the sandbox consumed, by the kernel's counters.
+type Usage struct {
+	// PeakMemoryBytes includes file cache that the kernel could have reclaimed.
+	PeakMemoryBytes int64 `json:"peakMemoryBytes"`
+	CPUMs           int64 `json:"cpuMs"`
+}
+
+// Step is one command that was started.
+type Step struct {
+	Name string   `json:"name,omitempty"`
+	Argv []string `json:"argv"`
+	// ExitCode is 128 plus the signal's number for a step that a signal ended.
+	ExitCode  int   `json:"exitCode"`
+	ElapsedMs int64 `json:"elapsedMs"`
+	Stdout    Log   `json:"stdout"`
+	Stderr    Log   `json:"stderr"`
+}
+
+// Log is what was kept of one stream.
+type Log struct {
+	Path string `json:"path"`
+	// SHA256 is of the file at Path.
+	SHA256 string `json:"sha256"`
+	// Bytes is all that the step wrote.
+	Bytes int64 `json:"bytes"`
+	// KeptBytes is the size of the file at Path.
+	KeptBytes int64 `json:"keptBytes"`
+	Truncated bool  `json:"truncated"`
+}
+
+// Artifact is a file that was collected from the sandbox.
+type Artifact struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	Bytes  int64  `json:"bytes"`
+}

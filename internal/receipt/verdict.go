@@ -1,0 +1,50 @@
+package receipt
+
+// Verdict is the judgement of a check, or of a whole run.
+type Verdict string
+
+// The verdicts.
+const (
+	// Passed means that the code did what was asked.
+	Passed Verdict = "passed"
+	// Failed means that the code is at fault.
+	Failed Verdict = "failed"
+	// Blocked means that no judgement of the code was possible.
+	Blocked Verdict = "blocked"
+)
+
+// Reason says why a check did not pass; it is empty for one that did.
+type Reason string
+
+// Reasons for Failed.
+const (
+	ExitCode    Reason = "exit_code"
+	Timeout     Reason = "timeout"
+	OutOfMemory Reason = "out_of_memory"
+	PidsLimit   Reason = "pids_limit"
+	DiskLimit   Reason = "disk_limit"
+)
+
+// Reasons for Blocked.
+const (
+	ImageUnavailable   Reason = "image_unavailable"
+	ImageCorrupt       Reason = "image_corrupt"
+	SandboxUnavailable Reason = "sandbox_unavailable"
+	CommandNotFound    Reason = "command_not_found"
+	Cancelled          Reason = "cancelled"
+	HostDiskFull       Reason = "host_disk_full"
+	InternalError      Reason = "internal_error"
+)
+
+// Verdict is the verdict that the reason belongs to. An unknown reason is
+// Blocked, so that no slip can turn into a pass or an accusation.
+func (r Reason) Verdict() Verdict {
+	switch r {
+	case "":
+		return Passed
+	case ExitCode, Timeout, OutOfMemory, PidsLimit, DiskLimit:
+		return Failed
+	default:
+		return Blocked
+	}
+}
