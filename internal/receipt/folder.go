@@ -1,0 +1,209 @@
+package receipt
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+const (
+	tempSuffix   = ".tmp"
+	maxPathBytes = 1024
+)
+
+// ErrBadName means that a receipt cannot record a file of that name.
+var ErrBadName = errors.New("a file's name must be a relative path in UTF-8, of at most 1024 bytes")
+
+// File is a file in a check's folder. It converts to an Artifact.
+type File struct {
+	Path   string
+	SHA256 string
+	Bytes  int64
+}
+
+// Folder is the folder of one check. It is safe for concurrent use.
+type Folder struct {
+	name    string
+	root    *os.Root
+	journal *journal
+	written atomic.Pointer[written]
+}
+
+type written struct {
+	receipt Receipt
+	sha256  string
+}
+
+// Add copies r to a new file, which does not remain if that fails.
+func (f *Folder) Add(path string, r io.Reader) (File, error) {
+	file, err := f.Create(path)
+	if err != nil {
+		return File{}, err
+	}
+	added, err := describe(path, io.TeeReader(r, file))
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = f.root.Remove(path)
+		return File{}, err
+	}
+	return added, nil
+}
+
+// Create makes a new file, open for reading and writing, and the folders above it.
+func (f *Folder) Create(name string) (*os.File, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	if err := f.journal.record(f.name + "/" + name); err != nil {
+		return nil, err
+	}
+	if err := f.root.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return nil, err
+	}
+	return createFile(f.root, name)
+}
+
+// Describe hashes a file as it is now.
+func (f *Folder) Describe(path string) (File, error) {
+	if err := checkName(path); err != nil {
+		return File{}, err
+	}
+	file, _, err := openRegular(f.root, path)
+	if err != nil {
+		return File{}, err
+	}
+	defer file.Close()
+	return describe(path, file)
+}
+
+// Remove deletes a file that Add or Create made.
+func (f *Folder) Remove(path string) error {
+	if err := checkName(path); err != nil {
+		return err
+	}
+	return f.root.Remove(path)
+}
+
+// Write writes receipt.json, or replaces it. It does not change r.
+func (f *Folder) Write(r *Receipt) error {
+	rec := normalized(*r)
+	data, err := encode(rec)
+	if err != nil {
+		return err
+	}
+	name := f.name + "/" + ReceiptName
+	if err := f.journal.record(name, name+tempSuffix); err != nil {
+		return err
+	}
+	if err := writeAtomic(f.root, ReceiptName, data); err != nil {
+		return err
+	}
+	f.written.Store(&written{receipt: rec, sha256: hashOf(data)})
+	return nil
+}
+
+func checkName(name string) error {
+	if !validPath(name) || len(name) > maxPathBytes {
+		return fmt.Errorf("%.200q: %w", name, ErrBadName)
+	}
+	if top, _, _ := strings.Cut(name, "/"); strings.HasPrefix(strings.ToLower(top), ReceiptName) {
+		return fmt.Errorf("%q is the receipt's own name", name)
+	}
+	return nil
+}
+
+// validPath also demands UTF-8, as fs.ValidPath does: JSON would spell any
+// other name wrongly, and the receipt would then bind a file that is not there.
+func validPath(p string) bool {
+	return p != "." && fs.ValidPath(p) && !strings.ContainsRune(p, 0)
+}
+
+// normalized spares readers from telling null from an empty list.
+func normalized(r Receipt) Receipt {
+	if r.SchemaVersion == 0 {
+		r.SchemaVersion = SchemaVersion
+	}
+	r.Warnings = orEmpty(r.Warnings)
+	r.Source.Ignored = orEmpty(r.Source.Ignored)
+	r.Sandbox.Enforced = orEmpty(r.Sandbox.Enforced)
+	r.Artifacts = orEmpty(r.Artifacts)
+	r.MissingArtifacts = orEmpty(r.MissingArtifacts)
+	r.Steps = orEmpty(r.Steps)
+	for i := range r.Steps {
+		r.Steps[i].Argv = orEmpty(r.Steps[i].Argv)
+	}
+	check := &r.Plan.Check
+	check.Steps = orEmpty(check.Steps)
+	check.Artifacts = orEmpty(check.Artifacts)
+	check.Exclude = orEmpty(check.Exclude)
+	if check.Env == nil {
+		check.Env = map[string]string{}
+	}
+	return r
+}
+
+// orEmpty returns a copy that is never nil.
+func orEmpty[T any](s []T) []T {
+	if s == nil {
+		return []T{}
+	}
+	return slices.Clone(s)
+}
+
+func encode[T Receipt | Summary](document T) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	err := enc.Encode(document)
+	return buf.Bytes(), err
+}
+
+func createFile(root *os.Root, name string) (*os.File, error) {
+	file, err := root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o644)
+	if err == nil {
+		// Undoes the umask. A file system without modes refuses, which is no reason to stop.
+		_ = file.Chmod(0o644)
+	}
+	return file, err
+}
+
+// writeAtomic does not sync: a file that a power cut tore fails its hash.
+func writeAtomic(root *os.Root, name string, data []byte) error {
+	temp := name + tempSuffix
+	file, err := createFile(root, temp)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = root.Rename(temp, name)
+	}
+	if err != nil {
+		_ = root.Remove(temp)
+	}
+	return err
+}
+
+func describe(path string, r io.Reader) (File, error) {
+	h := sha256.New()
+	n, err := io.Copy(h, r)
+	if err != nil {
+		return File{}, err
+	}
+	return File{Path: path, SHA256: hex.EncodeToString(h.Sum(nil)), Bytes: n}, nil
+}
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,199 @@
+package receipt
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// The names of the two kinds of document in an out folder.
+const (
+	SummaryName = "summary.json"
+	ReceiptName = "receipt.json"
+)
+
+// ErrBusy means that another run is writing to the out folder.
+var ErrBusy = errors.New("another run is writing to it")
+
+// Out is the out folder of a live run. It is safe for concurrent use.
+type Out struct {
+	dir     string
+	root    *os.Root
+	unlock  func() error
+	journal *journal
+
+	mu      sync.Mutex
+	folders []*Folder
+	closed  bool
+}
+
+// Create makes the out folder, or empties that of an earlier run. It deletes
+// nothing if the folder holds anything that no run wrote.
+func Create(dir string) (*Out, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fmt.Errorf("out folder %q: %w", dir, err)
+	}
+	o := &Out{dir: abs}
+	if err := o.open(); err != nil {
+		_ = o.release()
+		return nil, fmt.Errorf("out folder %q: %w", dir, err)
+	}
+	return o, nil
+}
+
+func (o *Out) open() error {
+	info, err := os.Lstat(o.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(o.dir, 0o755); err == nil {
+			info, err = os.Lstat(o.dir)
+		}
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w; choose a folder that you can write to with --out", err)
+	case info.Mode()&fs.ModeSymlink != 0:
+		return errors.New("it is a link; remove it, or choose a real folder with --out")
+	case !info.IsDir():
+		return errors.New("it is not a folder; move it away, or choose another path with --out")
+	}
+	if o.root, err = os.OpenRoot(o.dir); err != nil {
+		return fmt.Errorf("%w; choose a folder that you can write to with --out", err)
+	}
+	if opened, err := o.root.Stat("."); err != nil || !os.SameFile(info, opened) {
+		return errors.New("it was replaced while being opened; try again")
+	}
+	if o.unlock, err = lock(o.root); err != nil {
+		return fmt.Errorf("%w; wait for it, or choose another folder with --out", err)
+	}
+	return o.clear()
+}
+
+// Dir is the folder's absolute path.
+func (o *Out) Dir() string { return o.dir }
+
+// Check makes the folder of one check.
+func (o *Out) Check(name string) (*Folder, error) {
+	if !validPath(name) || strings.ContainsAny(name, `/\`) || name[0] == '.' || strings.HasPrefix(name, SummaryName) {
+		return nil, fmt.Errorf("%q cannot name a check's folder", name)
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if err := o.journal.record(name + "/"); err != nil {
+		return nil, err
+	}
+	if err := o.root.Mkdir(name, 0o755); err != nil {
+		return nil, err
+	}
+	root, err := o.root.OpenRoot(name)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{name: name, root: root, journal: o.journal}
+	o.folders = append(o.folders, f)
+	return f, nil
+}
+
+// Finish writes summary.json from the receipts that were written, and removes
+// what was written for none of them, so that the summary binds every file.
+func (o *Out) Finish(tool Tool, plan SummaryPlan, planned []string) (*Run, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	run := &Run{Dir: o.dir, Receipts: []Receipt{}, Summary: Summary{
+		SchemaVersion: SchemaVersion, Tool: tool, Plan: plan, Planned: orEmpty(planned), Checks: []SummaryCheck{},
+	}}
+	bound := pathSet{}
+	for _, f := range o.folders {
+		if w := f.written.Load(); w != nil {
+			run.add(f.name+"/"+ReceiptName, w.sha256, w.receipt)
+			bound.addReceipt(f.name, &w.receipt)
+		}
+	}
+	run.Summary.Verdict, run.Summary.Reason = overall(run.Summary.Checks)
+	if len(run.Receipts) < len(o.folders) && run.Summary.Verdict == Passed {
+		// A check was started and left no receipt, so nobody knows how it ended.
+		run.Summary.Verdict, run.Summary.Reason = Blocked, InternalError
+	}
+	if err := o.prune(bound); err != nil {
+		return nil, err
+	}
+	data, err := encode(run.Summary)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.journal.record(SummaryName, SummaryName+tempSuffix); err != nil {
+		return nil, err
+	}
+	if err := writeAtomic(o.root, SummaryName, data); err != nil {
+		return nil, err
+	}
+	run.Digest = "sha256:" + hashOf(data)
+	if err := o.journal.remove(); err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+// Close lets another run use the folder. It may be called more than once.
+func (o *Out) Close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.closed {
+		return nil
+	}
+	o.closed = true
+	var err error
+	if len(o.folders) == 0 {
+		err = o.journal.remove()
+	}
+	return errors.Join(err, o.release())
+}
+
+func (o *Out) release() error {
+	var errs []error
+	for _, f := range o.folders {
+		errs = append(errs, f.root.Close())
+	}
+	if o.journal != nil {
+		errs = append(errs, o.journal.close())
+	}
+	if o.unlock != nil {
+		errs = append(errs, o.unlock())
+	}
+	if o.root != nil {
+		errs = append(errs, o.root.Close())
+	}
+	return errors.Join(errs...)
+}
+
+func (r *Run) add(path, sha256 string, rec Receipt) {
+	r.Receipts = append(r.Receipts, rec)
+	r.Summary.Checks = append(r.Summary.Checks, SummaryCheck{
+		Check: rec.Check, Verdict: rec.Verdict, Reason: rec.Reason, Path: path, SHA256: sha256,
+	})
+}
+
+// overall ranks failed over blocked over passed. Whatever is not a plain pass
+// or a failure counts as blocked, and so does a run with no checks.
+func overall(checks []SummaryCheck) (Verdict, Reason) {
+	if len(checks) == 0 {
+		return Blocked, InternalError
+	}
+	verdict, reason := Passed, Reason("")
+	for _, c := range checks {
+		if c.Verdict == Failed {
+			return Failed, c.Reason
+		}
+		if verdict == Passed && (c.Verdict != Passed || c.Reason != "") {
+			verdict, reason = Blocked, c.Reason
+			if reason == "" || reason.Verdict() != Blocked {
+				reason = InternalError
+			}
+		}
+	}
+	return verdict, reason
+}

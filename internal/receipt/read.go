@@ -1,0 +1,268 @@
+package receipt
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+const (
+	maxSummaryBytes = 4 << 20
+	maxReceiptBytes = 64 << 20
+	// maxRunBytes bounds all receipts of a run together.
+	maxRunBytes = 256 << 20
+)
+
+// Read reads an out folder, its summary.json, one check's folder or one
+// receipt. It checks receipts against the summary, but not logs or artifacts
+// against the receipts. Where there is no summary.json, Summary is worked out
+// from the receipts and Digest is empty; a run that did not finish never passes.
+func Read(dir string) (*Run, error) {
+	run, err := read(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read receipts from %q: %w", dir, err)
+	}
+	return run, nil
+}
+
+func read(name string) (*Run, error) {
+	dir, err := filepath.Abs(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("it does not exist; give the out folder of a run")
+	} else if err != nil {
+		return nil, err
+	}
+	var file string
+	if !info.IsDir() {
+		dir, file = filepath.Dir(dir), filepath.Base(dir)
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	r := &reader{root: root, run: &Run{Dir: dir, Receipts: []Receipt{}}}
+	r.run.Summary = Summary{SchemaVersion: SchemaVersion, Planned: []string{}, Checks: []SummaryCheck{}}
+	switch {
+	case file == SummaryName || file == "" && r.has(SummaryName):
+		err = r.finished()
+	case file != "":
+		err = r.single(file)
+	case r.has(ReceiptName):
+		err = r.single(ReceiptName)
+	default:
+		err = r.unfinished()
+	}
+	return r.run, err
+}
+
+type reader struct {
+	root  *os.Root
+	run   *Run
+	total int
+}
+
+func (r *reader) has(name string) bool {
+	_, err := r.root.Lstat(name)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (r *reader) finished() error {
+	data, err := readFile(r.root, SummaryName, maxSummaryBytes)
+	if err != nil {
+		return err
+	}
+	summary, err := decode[Summary](SummaryName, data)
+	if err != nil {
+		return err
+	}
+	if summary.Verdict == "" || summary.Checks == nil {
+		return fmt.Errorf("%s has no verdict or no list of checks; verify-action did not write it", SummaryName)
+	}
+	seen := map[string]bool{}
+	for i, c := range summary.Checks {
+		if seen[c.Path] {
+			return fmt.Errorf("%s lists %.200q twice", SummaryName, c.Path)
+		}
+		seen[c.Path] = true
+		if err := r.receipt(c.Path, &c.SHA256); err != nil {
+			return err
+		}
+		if r.run.Summary.Checks[i] != c {
+			return fmt.Errorf("%s and %q disagree; the folder was changed after the run", SummaryName, c.Path)
+		}
+	}
+	if verdict, _ := overall(summary.Checks); summary.Verdict == Passed && verdict != Passed {
+		return fmt.Errorf("%s says passed, but its receipts do not; the folder was changed after the run", SummaryName)
+	}
+	r.run.Summary, r.run.Digest = summary, "sha256:"+hashOf(data)
+	return nil
+}
+
+func (r *reader) single(name string) error {
+	if err := r.receipt(name, nil); err != nil {
+		return err
+	}
+	r.summarize()
+	return nil
+}
+
+func (r *reader) unfinished() error {
+	entries, err := fs.ReadDir(r.root.FS(), ".")
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if name := entry.Name() + "/" + ReceiptName; entry.IsDir() && r.has(name) {
+			if err := r.receipt(name, nil); err != nil {
+				return err
+			}
+		}
+	}
+	if len(r.run.Receipts) == 0 && !r.has(journalName) {
+		return fmt.Errorf("it holds no %s and no %s; give the out folder of a run", SummaryName, ReceiptName)
+	}
+	r.summarize()
+	if s := &r.run.Summary; s.Verdict == Passed || len(s.Checks) == 0 {
+		s.Verdict, s.Reason = Blocked, Cancelled
+	}
+	return nil
+}
+
+// summarize stands in for a missing summary.json.
+func (r *reader) summarize() {
+	s := &r.run.Summary
+	s.Verdict, s.Reason = overall(s.Checks)
+	for _, rec := range slices.Backward(r.run.Receipts) {
+		s.Tool, s.Plan = rec.Tool, SummaryPlan{Digest: rec.Plan.Digest, From: rec.Plan.From}
+	}
+	for _, c := range s.Checks {
+		s.Planned = append(s.Planned, c.Check)
+	}
+}
+
+// receipt adds a receipt to the run. Its hash, if one is expected, is checked before it is parsed.
+func (r *reader) receipt(name string, want *string) error {
+	data, err := readFile(r.root, name, maxReceiptBytes)
+	if err != nil {
+		return err
+	}
+	if r.total += len(data); r.total > maxRunBytes {
+		return fmt.Errorf("its receipts are larger than %d MiB together", maxRunBytes>>20)
+	}
+	sum := hashOf(data)
+	if want != nil && sum != *want {
+		return fmt.Errorf("%q does not have the hash that %s records; it was changed after the run", name, SummaryName)
+	}
+	rec, err := decode[Receipt](name, data)
+	if err != nil {
+		return err
+	}
+	if rec.Check == "" || rec.Verdict == "" {
+		return fmt.Errorf("%q names no check or no verdict; it is not a receipt", name)
+	}
+	for _, f := range rec.Files() {
+		if !validPath(f.Path) {
+			return fmt.Errorf("%q names %.200q, which is not a path inside its folder", name, f.Path)
+		}
+	}
+	rec.Plan.Check.Name = rec.Check
+	r.run.add(name, sum, normalized(rec))
+	return nil
+}
+
+// decode reads the version on its own first: a newer document may not fit our types.
+func decode[T Receipt | Summary](name string, data []byte) (T, error) {
+	var document T
+	var head struct {
+		SchemaVersion int `json:"schemaVersion"`
+	}
+	err := json.Unmarshal(data, &head)
+	switch {
+	case err != nil:
+	case head.SchemaVersion > SchemaVersion:
+		return document, fmt.Errorf("%q has schemaVersion %d, and this release reads %d; use a newer verify-action",
+			name, head.SchemaVersion, SchemaVersion)
+	case head.SchemaVersion < 1:
+		return document, fmt.Errorf("%q has no schemaVersion; verify-action did not write it", name)
+	default:
+		err = json.Unmarshal(data, &document)
+	}
+	if err != nil {
+		return document, fmt.Errorf("%q is damaged: %w", name, err)
+	}
+	return document, nil
+}
+
+// ReceiptDir is the folder that the paths in Receipts[i] are relative to.
+func (r *Run) ReceiptDir(i int) string {
+	return filepath.Join(r.Dir, filepath.FromSlash(path.Dir(r.Summary.Checks[i].Path)))
+}
+
+// Tail returns at most the last maxBytes of a log of Receipts[i]. The bytes
+// are the sandbox's own, and may start in the middle of a line or a character.
+func (r *Run) Tail(i int, log Log, maxBytes int) ([]byte, error) {
+	if log.Path == "" || maxBytes <= 0 {
+		return nil, nil
+	}
+	if !validPath(log.Path) {
+		return nil, fmt.Errorf("%.200q is not a path inside the receipt's folder", log.Path)
+	}
+	root, err := os.OpenRoot(r.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	file, size, err := openRegular(root, path.Join(path.Dir(r.Summary.Checks[i].Path), log.Path))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	n := min(size, int64(maxBytes))
+	return io.ReadAll(io.NewSectionReader(file, size-n, n))
+}
+
+func openRegular(root *os.Root, name string) (*os.File, int64, error) {
+	if !validPath(name) {
+		return nil, 0, fmt.Errorf("%.200q is not a path inside the folder", name)
+	}
+	// Without O_NONBLOCK, opening a FIFO waits for a writer.
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, 0, fmt.Errorf("%.200q: %w", name, pathErr.Err)
+	} else if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%q is not a regular file", name)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}
+
+func readFile(root *os.Root, name string, limit int64) ([]byte, error) {
+	file, size, err := openRegular(root, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if size > limit {
+		return nil, fmt.Errorf("%q is larger than %d MiB", name, limit>>20)
+	}
+	return io.ReadAll(io.LimitReader(file, size))
+}

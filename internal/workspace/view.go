@@ -1,0 +1,122 @@
+package workspace
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// maxIgnored bounds the list of ignored paths in a receipt.
+const maxIgnored = 1000
+
+// View is how one check sees the workspace. Paths are slash paths relative to
+// Dir; each list is sorted, never nil, and holds no path below another.
+type View struct {
+	// Hidden must not be visible. It names private paths even if they do not exist yet.
+	Hidden []string
+	// Ignored stay visible but are not part of Tree. Folders end in a slash.
+	Ignored []string
+	// Foreign are visible, and have another uid or gid than Dir.
+	Foreign []string
+	// Warnings belong to this view alone; those about Ignored being cut are here.
+	Warnings []string
+}
+
+// View applies a check's exclude globs. A pattern without a slash matches at
+// any depth, a leading slash anchors it, and a trailing one matches only folders.
+func (s *Snapshot) View(exclude []string) View {
+	patterns, err := parseExcludes(exclude)
+	v := &viewer{owner: s.root.owner, exclude: patterns}
+	v.View = View{Hidden: append([]string{}, s.private...), Ignored: []string{}, Foreign: []string{}}
+	if err != nil {
+		v.Warnings = append(v.Warnings, err.Error())
+	}
+	v.visit(s.root, false, false)
+	v.Hidden = topmost(v.Hidden)
+	slices.Sort(v.Ignored)
+	slices.Sort(v.Foreign)
+	if n := len(v.Ignored); n > maxIgnored {
+		v.Ignored = v.Ignored[:maxIgnored]
+		v.Warnings = append(v.Warnings, fmt.Sprintf("source.ignored lists only the first %d of %d ignored paths", maxIgnored, n))
+	}
+	return v.View
+}
+
+type viewer struct {
+	View
+	owner   owner
+	exclude []exclusion
+}
+
+func (v *viewer) visit(dir *node, inIgnored, inForeign bool) {
+	for i := range dir.children {
+		n := &dir.children[i]
+		if n.hidden || slices.ContainsFunc(v.exclude, func(e exclusion) bool { return e.matches(n) }) {
+			v.Hidden = append(v.Hidden, n.path)
+			continue
+		}
+		foreign := n.owner != v.owner
+		if foreign && !inForeign {
+			v.Foreign = append(v.Foreign, n.path)
+		}
+		if n.ignored && !inIgnored {
+			v.Ignored = append(v.Ignored, n.display())
+		}
+		v.visit(n, inIgnored || n.ignored, inForeign || foreign)
+	}
+}
+
+func topmost(paths []string) []string {
+	slices.Sort(paths)
+	kept := map[string]bool{}
+	return slices.DeleteFunc(paths, func(p string) bool {
+		for above := p; above != "."; above = path.Dir(above) {
+			if kept[above] {
+				return true
+			}
+		}
+		kept[p] = true
+		return false
+	})
+}
+
+type exclusion struct {
+	glob string
+	// anchored globs match the whole path, others the last name.
+	anchored, foldersOnly bool
+	// literal is set for a glob that is not valid: hiding too much is safer than too little.
+	literal bool
+}
+
+// parseExcludes returns every pattern, even with an error.
+func parseExcludes(globs []string) (patterns []exclusion, err error) {
+	for _, glob := range globs {
+		trimmed := strings.TrimRight(glob, "/")
+		e := exclusion{
+			glob:        strings.TrimPrefix(path.Clean("/"+trimmed), "/"),
+			anchored:    strings.Contains(trimmed, "/"),
+			foldersOnly: trimmed != glob,
+		}
+		if e.literal = !doublestar.ValidatePattern(e.glob); e.literal {
+			err = fmt.Errorf(`exclude %q is not a valid glob; close each [ and {, or put a \ before it`, glob)
+		}
+		patterns = append(patterns, e)
+	}
+	return patterns, err
+}
+
+func (e exclusion) matches(n *node) bool {
+	name := n.name()
+	if e.anchored {
+		name = n.path
+	}
+	// A link counts as a folder, since it may lead to one.
+	if e.foldersOnly && n.kind != kindDir && n.kind != kindLink {
+		return false
+	}
+	// A name such as "[id].env" is also hidden by its plain spelling.
+	return name == e.glob || !e.literal && doublestar.MatchUnvalidated(e.glob, name)
+}

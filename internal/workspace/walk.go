@@ -1,0 +1,121 @@
+package workspace
+
+import (
+	"context"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+type kind uint8
+
+const (
+	kindOther kind = iota // a FIFO, a socket or a device
+	kindFile
+	kindDir
+	kindLink
+)
+
+type owner struct{ uid, gid uint32 }
+
+// stamp changes whenever a file does. Times are in nanoseconds.
+type stamp struct {
+	inode              uint64
+	ctime, mtime, size int64
+}
+
+// node is one path in the workspace.
+type node struct {
+	// path is a slash path from the workspace, and empty for its root.
+	path  string
+	stamp stamp
+	owner owner
+	// children are sorted by name.
+	children []node
+	// err says why a folder could not be listed.
+	err        error
+	kind       kind
+	executable bool
+	// hidden is set for what no sandbox sees and no tree holds.
+	hidden bool
+	// ignored is set for what is not in the tree, but visible.
+	ignored bool
+}
+
+func (n *node) name() string { return n.path[strings.LastIndexByte(n.path, '/')+1:] }
+
+// prefix is what the paths of a folder's children start with.
+func (n *node) prefix() string {
+	if n.path == "" {
+		return ""
+	}
+	return n.path + "/"
+}
+
+func (n *node) display() string {
+	if n.kind == kindDir {
+		return n.path + "/"
+	}
+	return n.path
+}
+
+func (n *node) child(name string) *node {
+	i, ok := slices.BinarySearchFunc(n.children, name, func(c node, name string) int { return strings.Compare(c.name(), name) })
+	if !ok {
+		return nil
+	}
+	return &n.children[i]
+}
+
+// walker lists all of the workspace, ignored folders too: they may hold a
+// .git, or files of another owner.
+type walker struct {
+	dir   string
+	skip  map[string]bool
+	slots chan struct{}
+	wg    sync.WaitGroup
+}
+
+// walk does not enter .git or the paths in skip, and marks them as hidden.
+func walk(ctx context.Context, dir string, skip []string) (*node, error) {
+	root, err := statRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &walker{dir: dir, skip: map[string]bool{}, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+	for _, p := range skip {
+		w.skip[p] = true
+	}
+	w.list(ctx, root)
+	w.wg.Wait()
+	if root.err != nil {
+		return nil, unreadable(".", root.err)
+	}
+	return root, ctx.Err()
+}
+
+func (w *walker) list(ctx context.Context, dir *node) {
+	if ctx.Err() != nil {
+		return
+	}
+	if dir.children, dir.err = readDir(filepath.Join(w.dir, dir.path), dir.prefix()); dir.err != nil {
+		return
+	}
+	for i := range dir.children {
+		n := &dir.children[i]
+		if n.hidden = n.name() == ".git" || w.skip[n.path]; n.hidden || n.kind != kindDir {
+			continue
+		}
+		select {
+		case w.slots <- struct{}{}:
+			w.wg.Go(func() {
+				w.list(ctx, n)
+				<-w.slots
+			})
+		default:
+			w.list(ctx, n)
+		}
+	}
+}

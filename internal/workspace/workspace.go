@@ -1,0 +1,115 @@
+// Package workspace works out the identity of the source that a run judges,
+// and what the sandbox must not see of it.
+//
+// The workspace is untrusted, its .git included. Nothing here writes to it or
+// runs anything that it names, and every file is hashed from its own bytes.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Options say what to scan.
+type Options struct {
+	Dir string
+	// Private are host paths that are never visible and never part of the
+	// tree. They may lie outside Dir, and need not exist.
+	Private []string
+	// CacheDir keeps hashes between runs, and is private too. Empty means no cache.
+	CacheDir string
+	// Excludes are the lists that View will be given. Scan only refuses a bad
+	// glob in them, which View has no way to do.
+	Excludes [][]string
+}
+
+// Snapshot is a workspace at one moment.
+type Snapshot struct {
+	// Dir is absolute, with links resolved.
+	Dir string
+	// Commit is HEAD; it is empty outside a repository and before the first commit.
+	Commit string
+	// Tree is git's tree id of all files in Dir that git does not ignore.
+	Tree string
+	// Dirty is true unless Tree is Dir's tree in Commit and every submodule is clean.
+	Dirty bool
+	// Warnings name no host path.
+	Warnings []string
+
+	root *node
+	// private are the private paths inside Dir, relative to it.
+	private []string
+}
+
+// Scan reads the workspace.
+func Scan(ctx context.Context, opts Options) (*Snapshot, error) {
+	dir, err := workspaceDir(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, list := range opts.Excludes {
+		if _, err := parseExcludes(list); err != nil {
+			return nil, err
+		}
+	}
+	s := &Snapshot{Dir: dir, Dirty: true}
+	for _, p := range append([]string{opts.CacheDir}, opts.Private...) {
+		if p == "" {
+			continue
+		}
+		if rel, ok := within(dir, resolve(p)); ok && rel == "" {
+			return nil, fmt.Errorf("%q is the workspace itself, so it cannot be kept from the sandbox; choose a folder of its own", p)
+		} else if ok {
+			s.private = append(s.private, rel)
+		}
+	}
+	if err := s.scan(ctx, opts.CacheDir); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func workspaceDir(name string) (string, error) {
+	dir := resolve(name)
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("the workspace %q does not exist; name a folder with --workspace", name)
+	case err != nil:
+		return "", fmt.Errorf("cannot read the workspace: %w", err)
+	case !info.IsDir():
+		return "", fmt.Errorf("the workspace %q is not a folder; name one with --workspace", name)
+	}
+	return dir, nil
+}
+
+// resolve makes a path absolute, and resolves links in as much of it as exists.
+func resolve(p string) string {
+	if abs, err := filepath.Abs(p); err == nil {
+		p = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(p); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(p); parent != p {
+		return filepath.Join(resolve(parent), filepath.Base(p))
+	}
+	return p
+}
+
+// within returns p as a slash path from dir, which is empty for dir itself.
+func within(dir, p string) (string, bool) {
+	rel, err := filepath.Rel(dir, p)
+	if rel = filepath.ToSlash(rel); err != nil || rel == ".." || strings.HasPrefix(rel, "../") {
+		return "", false
+	}
+	if rel == "." {
+		return "", true
+	}
+	return rel, true
+}
