@@ -14,6 +14,10 @@ type Plan struct {
 	Digest string
 	// Checks are in the order of the file.
 	Checks []Check
+
+	// written holds each check's artifacts as they were typed, since what
+	// "/workspace/x" comes to depends on a workdir that a flag may change.
+	written map[string][]string
 }
 
 // Check is one sandbox and the steps that run in it. Its JSON form uses the
@@ -21,13 +25,19 @@ type Plan struct {
 type Check struct {
 	Name  string `json:"-"`
 	Image string `json:"image"`
+	// ImageAt is where Image is written; it is zero if a flag gave the image.
+	ImageAt Position `json:"-"`
 	// Workdir is a clean, slash-separated path under the workspace; "." is its root.
-	Workdir   string            `json:"workdir"`
-	Steps     []Step            `json:"steps"`
-	Env       map[string]string `json:"env"`
-	Limits    Limits            `json:"limits"`
-	Artifacts []string          `json:"artifacts"`
-	Exclude   []string          `json:"exclude"`
+	Workdir string            `json:"workdir"`
+	Steps   []Step            `json:"steps"`
+	Env     map[string]string `json:"env"`
+	Limits  Limits            `json:"limits"`
+	// Artifacts are clean globs relative to Workdir. One may start with "../",
+	// but never leaves the workspace.
+	Artifacts []string `json:"artifacts"`
+	// Exclude holds clean globs relative to the workspace. One without a slash
+	// matches at any depth; a leading slash ties it to the root.
+	Exclude []string `json:"exclude"`
 }
 
 // Step is one command: either Argv, or the script Run in Shell.

@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// MainCheck names the one check of a plan that comes from a command line.
+const MainCheck = "main"
+
+// Overrides are settings from flags or Action inputs. Image and Workdir are unset when empty.
+type Overrides struct {
+	Image, Workdir string
+	// Env holds NAME=value entries.
+	Env       []string
+	Artifacts []string
+	// Limits maps keys of LimitKeys to values as a plan spells them.
+	Limits map[string]string
+}
+
+// Apply lets o win over every check's own settings, and adds its artifacts.
+// Digest stays that of the file. After an error, p is unchanged.
+func (p *Plan) Apply(o Overrides) error {
+	checks := slices.Clone(p.Checks)
+	written := map[string][]string{}
+	for i := range checks {
+		c := &checks[i]
+		own, ok := p.written[c.Name]
+		if !ok {
+			own = c.Artifacts
+		}
+		written[c.Name] = slices.Concat(own, o.Artifacts)
+		if err := c.apply(o, written[c.Name]); err != nil {
+			return err
+		}
+	}
+	p.Checks, p.written = checks, written
+	return nil
+}
+
+func (c *Check) apply(o Overrides, artifacts []string) error {
+	var errs []error
+	note := func(key string, err error) {
+		if err != nil && len(errs) < maxProblems {
+			errs = append(errs, fmt.Errorf("%s%w", key, err))
+		}
+	}
+	if o.Image != "" {
+		image, err := cleanImage(o.Image)
+		note("image: ", err)
+		c.Image, c.ImageAt = image, Position{}
+	}
+	if o.Workdir != "" {
+		dir, err := cleanWorkdir(o.Workdir)
+		if note("workdir: ", err); err == nil {
+			c.Workdir = dir
+		}
+	}
+	env := map[string]string{}
+	maps.Copy(env, c.Env)
+	for _, entry := range o.Env {
+		name, value, err := cutEnv(entry)
+		note("env: ", err)
+		env[name] = value
+	}
+	c.Env = env
+	for _, key := range slices.Sorted(maps.Keys(o.Limits)) {
+		note("", c.Limits.Set(key, o.Limits[key]))
+	}
+	c.Artifacts = []string{}
+	for _, glob := range artifacts {
+		clean, err := cleanArtifact(glob, c.Workdir)
+		note("artifacts: ", err)
+		c.Artifacts = appendNew(c.Artifacts, clean)
+	}
+	return errors.Join(errs...)
+}
+
+// FromCommand makes a plan of one check, named main, that runs step.
+func FromCommand(step Step, o Overrides) (*Plan, error) {
+	if len(step.Argv) == 0 {
+		step.Argv = nil
+	}
+	step.Argv = slices.Clone(step.Argv)
+	var imageErr error
+	if o.Image == "" {
+		imageErr = errors.New("no image was given: a command needs one to run in")
+	}
+	_, stepErr := step.finish()
+	check := newCheck()
+	check.Name, check.Steps = MainCheck, []Step{step}
+	p := &Plan{Checks: []Check{check}}
+	if err := errors.Join(imageErr, stepErr, p.Apply(o)); err != nil {
+		return nil, err
+	}
+	data, err := json.Marshal(p.Checks[0])
+	if err != nil {
+		return nil, err
+	}
+	p.Digest = digest(data)
+	return p, nil
+}
+
+// Names returns the names of the checks, in the order of the plan.
+func (p *Plan) Names() []string {
+	names := make([]string, len(p.Checks))
+	for i, c := range p.Checks {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Select returns the named checks in the order of the plan, or all of them if names is empty.
+func (p *Plan) Select(names []string) ([]Check, error) {
+	known := p.Names()
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("the plan has no check named %s; %s", quote(name), suggest(name, known))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Checks), func(c Check) bool {
+		return len(names) > 0 && !slices.Contains(names, c.Name)
+	}), nil
+}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode"
+)
+
+// Load reads the plan at path; errors call it displayName. The error for a
+// missing file matches fs.ErrNotExist.
+func Load(path, displayName string) (*Plan, error) {
+	data, err := ReadFile(path, displayName)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(displayName, data)
+}
+
+// ReadFile returns the bytes of a plan file, but no more than Parse needs to
+// see that it is too large. Its errors hold displayName and not path.
+func ReadFile(path, displayName string) ([]byte, error) {
+	var data []byte
+	f, err := os.Open(path)
+	if err == nil {
+		defer f.Close()
+		data, err = io.ReadAll(io.LimitReader(f, int64(MaxFileSize)+1))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the plan %s: %w", displayName, err)
+	}
+	return data, nil
+}
+
+// Parse reads a plan from the bytes of a file that errors call name. Its error is an *Error.
+func Parse(name string, data []byte) (*Plan, error) {
+	doc, err := parseDocument(name, data)
+	if err != nil {
+		return nil, err
+	}
+	return doc.plan, nil
+}
+
+// document is a valid plan with the text and tree that it came from.
+type document struct {
+	plan *Plan
+	src  *source
+	root *node
+	// images are the values read as an image, once for each use.
+	images []*node
+}
+
+func parseDocument(name string, data []byte) (*document, error) {
+	src, err := decodeSource(name, data)
+	if err != nil {
+		return nil, err
+	}
+	root, err := parseYAML(src)
+	if err != nil {
+		return nil, err
+	}
+	d := decoder{failed: map[*node]bool{}}
+	p := d.plan(root)
+	if err := d.errs.orNil(); err != nil {
+		return nil, err
+	}
+	p.Digest = digest(data)
+	return &document{p, src, root, d.images}, nil
+}
+
+func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// newCheck returns the defaults, with nothing nil, so that receipts show [] and {}.
+func newCheck() Check {
+	return Check{
+		Workdir:   ".",
+		Steps:     []Step{},
+		Env:       map[string]string{},
+		Limits:    DefaultLimits(),
+		Artifacts: []string{},
+		Exclude:   []string{},
+	}
+}
+
+// cleanImage checks only that ref is one piece of text; its syntax is the caller's to judge.
+func cleanImage(ref string) (string, error) {
+	ref = strings.TrimSpace(ref)
+	if ref == "" || len(ref) > maxPath || strings.ContainsFunc(ref, unicode.IsControl) {
+		return "", fmt.Errorf("%s is not an image: write one line such as golang:1.26@sha256:…", quote(ref))
+	}
+	return ref, nil
+}

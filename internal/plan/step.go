@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxArgument is the kernel's MAX_ARG_STRLEN less the closing NUL: the longest
+// argument or NAME=value that execve takes.
+const maxArgument = 128<<10 - 1
+
+const (
+	defaultShell = "sh"
+	maxTitle     = 80
+)
+
+// shells holds what goes before the script. None is a login shell, which would
+// reset the image's PATH.
+var shells = map[string][]string{
+	"sh":     {"sh", "-e", "-c"},
+	"bash":   {"bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"},
+	"python": {"python3", "-c"},
+	"node":   {"node", "-e"},
+}
+
+// Shells returns the values that a step's shell can have.
+func Shells() []string { return slices.Sorted(maps.Keys(shells)) }
+
+// Command returns the argv that runs for a valid step.
+func (s Step) Command() []string {
+	if len(s.Argv) > 0 {
+		return slices.Clone(s.Argv)
+	}
+	prefix, ok := shells[s.Shell]
+	if !ok {
+		prefix = shells[defaultShell]
+	}
+	return append(slices.Clone(prefix), s.script())
+}
+
+func (s Step) script() string {
+	script := strings.ReplaceAll(s.Run, "\r\n", "\n")
+	// All but Python would take such a script for an option.
+	if s.Shell != "python" && strings.IndexAny(script, "-+") == 0 {
+		return " " + script
+	}
+	return script
+}
+
+// Title returns the step's name, or else the start of its command, as one
+// short line without control characters.
+func (s Step) Title() string {
+	if name := oneLine(s.Name); name != "" {
+		return clip(name, maxTitle)
+	}
+	if len(s.Argv) > 0 {
+		return clip(oneLine(ShellQuote(s.Argv)), maxTitle)
+	}
+	var lines []string
+	for line := range strings.Lines(s.Run) {
+		if line = oneLine(line); line != "" && line[0] != '#' {
+			lines = append(lines, line)
+		}
+	}
+	switch len(lines) {
+	case 0:
+		return clip(oneLine(s.Run), maxTitle)
+	case 1:
+		return clip(lines[0], maxTitle)
+	}
+	return clip(lines[0]+" …", maxTitle)
+}
+
+func oneLine(s string) string {
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+}
+
+// ShellQuote joins argv into a line that a POSIX shell splits back into argv.
+func ShellQuote(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		// A first word with = in it would be an assignment.
+		if madeOf(arg, "_-+=@%:,./") && (i > 0 || !strings.Contains(arg, "=")) {
+			words[i] = arg
+		} else {
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// madeOf reports whether s is one or more ASCII letters, digits and marks.
+func madeOf(s, marks string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
+		letter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+		return !letter && !isDigit(r) && !strings.ContainsRune(marks, r)
+	})
+}
+
+// finish checks s and fills in its defaults. With an error comes the key at
+// fault, or "" if it is the step as a whole.
+func (s *Step) finish() (key string, err error) {
+	switch {
+	case s.Argv != nil && s.Run != "":
+		return "", errors.New("a step has both argv and run; keep one, or start a second step with \"- \"")
+	case s.Argv != nil && s.Shell != "":
+		return "shell", errors.New("shell has no effect on argv, which runs without one; remove it, or use run")
+	case s.Argv != nil:
+		return "argv", checkArgv(s.Argv)
+	case strings.TrimSpace(s.Run) == "":
+		return "run", errors.New("the step has nothing to run: its run script is empty or missing, and it has no argv")
+	}
+	if s.Shell == "" {
+		s.Shell = defaultShell
+	}
+	if shells[s.Shell] == nil {
+		return "shell", fmt.Errorf("unknown shell %s; %s", quote(s.Shell), suggest(s.Shell[strings.LastIndex(s.Shell, "/")+1:], Shells()))
+	}
+	s.Run = strings.ReplaceAll(s.Run, "\r\n", "\n")
+	if err := checkArgument(s.script()); err != nil {
+		return "run", fmt.Errorf("the script %w", err)
+	}
+	return "", nil
+}
+
+func checkArgv(argv []string) error {
+	if len(argv) == 0 || strings.TrimSpace(argv[0]) == "" {
+		return errors.New("argv is empty: it must start with a program, as in [go, test, ./...]")
+	}
+	for i, arg := range argv {
+		if err := checkArgument(arg); err != nil {
+			return fmt.Errorf("item %d of argv %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// checkArgument returns an error that reads on from the name of the thing checked.
+func checkArgument(s string) error {
+	switch {
+	case len(s) > maxArgument:
+		return fmt.Errorf("is %d bytes, and Linux passes a program at most %d in one piece; put it in a file", len(s), maxArgument)
+	case strings.ContainsRune(s, 0):
+		return errors.New("holds a NUL byte, which Linux cannot pass to a program; remove it")
+	case !utf8.ValidString(s):
+		return errors.New("is not UTF-8, so a receipt could not record it; put it in a file")
+	}
+	return nil
+}
