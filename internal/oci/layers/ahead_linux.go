@@ -1,0 +1,84 @@
+package layers
+
+import (
+	"context"
+	"io"
+)
+
+const chunksAhead = 8
+
+// ahead reads its source in a goroutine of its own, so that the stages of an
+// unpack (inflate, hash, write) run at the same time.
+type ahead struct {
+	ctx        context.Context
+	full, free chan []byte
+	// done is closed once the source is no longer being read.
+	done        chan struct{}
+	err         error // set before full is closed
+	chunk, rest []byte
+}
+
+// readAhead reads the stream that open returns until it ends or ctx is done.
+func readAhead(ctx context.Context, open func() (io.Reader, error)) *ahead {
+	a := &ahead{
+		ctx:  ctx,
+		full: make(chan []byte, chunksAhead),
+		free: make(chan []byte, chunksAhead),
+		done: make(chan struct{}),
+	}
+	for range chunksAhead {
+		a.free <- nil
+	}
+	go func() {
+		defer close(a.done)
+		defer close(a.full)
+		source, err := open()
+		for err == nil {
+			err = a.fill(source)
+		}
+		a.err = err
+	}()
+	return a
+}
+
+func (a *ahead) fill(source io.Reader) (err error) {
+	var chunk []byte
+	select {
+	case chunk = <-a.free:
+	case <-a.ctx.Done():
+		return a.ctx.Err()
+	}
+	if chunk == nil {
+		chunk = make([]byte, chunkSize)
+	}
+	// Not io.ReadFull, which reports a clean end and a cut stream alike.
+	filled := 0
+	for filled < chunkSize && err == nil {
+		var n int
+		n, err = source.Read(chunk[filled:chunkSize])
+		filled += n
+	}
+	a.full <- chunk[:filled]
+	return err
+}
+
+func (a *ahead) Read(p []byte) (int, error) {
+	for len(a.rest) == 0 {
+		if a.chunk != nil {
+			a.free <- a.chunk
+			a.chunk = nil
+		}
+		select {
+		case chunk, ok := <-a.full:
+			if !ok {
+				return 0, a.err
+			}
+			a.chunk, a.rest = chunk, chunk
+		case <-a.ctx.Done():
+			return 0, a.ctx.Err()
+		}
+	}
+	n := copy(p, a.rest)
+	a.rest = a.rest[n:]
+	return n, nil
+}

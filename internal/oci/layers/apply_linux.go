@@ -1,0 +1,104 @@
+package layers
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/containerd/containerd/v2/pkg/archive"
+	"github.com/containerd/log"
+	"github.com/sirupsen/logrus"
+)
+
+// containerd keeps every name, and every folder's header, in memory.
+const maxHeaderBytes = 1 << 30
+
+// apply writes a tar stream under root in overlayfs' format. containerd
+// resolves every name and link as if root were "/", so nothing lands outside.
+func apply(ctx context.Context, l Layer, stream io.Reader, root string, opts Options) error {
+	// containerd's warnings quote the image's text raw, on the global logger.
+	silent := logrus.New()
+	silent.SetOutput(io.Discard)
+	ctx = log.WithLogger(ctx, logrus.NewEntry(silent))
+
+	entries := &inspector{layer: l, opts: opts}
+	_, err := archive.Apply(ctx, root, stream,
+		archive.WithFilter(entries.admit),
+		archive.WithConvertWhiteout(archive.OverlayConvertWhiteout))
+	var link *os.LinkError
+	if errors.As(err, &link) && link.Op == "link" && errors.Is(err, fs.ErrNotExist) {
+		return errors.New("the hard link " + link.New + " points to " + link.Old + ", which is not in the same layer")
+	}
+	return err
+}
+
+// inspector sees each header before it takes effect.
+type inspector struct {
+	layer Layer
+	opts  Options
+
+	entries, headerBytes int
+	bytes                int64
+	previous             []string
+}
+
+func (in *inspector) admit(h *tar.Header) (bool, error) {
+	if h.Typeflag == tar.TypeXGlobalHeader {
+		return false, nil
+	}
+	if err := in.count(h); err != nil {
+		return false, err
+	}
+	// chown cuts ids to 32 bits and reads -1 as "no change", which would get
+	// an id past MapID.
+	if min(h.Uid, h.Gid) < 0 || int64(max(h.Uid, h.Gid)) >= math.MaxUint32 {
+		return false, errors.New(h.Name + " has an owner that Linux cannot store")
+	}
+	h.Uid, h.Gid = in.opts.MapID(h.Uid), in.opts.MapID(h.Gid)
+	if h.Typeflag == tar.TypeGNUSparse {
+		h.Typeflag = tar.TypeReg // archive/tar fills in the holes
+	}
+	// Overlayfs obeys these: a redirect or metacopy would show one path's
+	// contents under another's name and mode.
+	maps.DeleteFunc(h.PAXRecords, func(key, _ string) bool {
+		return strings.HasPrefix(key, "SCHILY.xattr.trusted.") || strings.HasPrefix(key, "SCHILY.xattr.user.overlay.")
+	})
+	return true, nil
+}
+
+func (in *inspector) count(h *tar.Header) error {
+	// Sizes are summed as well as the stream's length, for sparse files.
+	if h.Size > in.opts.MaxBytes-in.bytes {
+		return tooManyBytes(in.layer, in.opts.MaxBytes)
+	}
+	in.bytes += max(h.Size, 0)
+
+	// One entry can imply many folders. Those that the entry before it did not
+	// pass through are counted too.
+	parts := strings.Split(path.Clean("/"+h.Name), "/")
+	shared := 0
+	for shared < min(len(parts), len(in.previous)) && parts[shared] == in.previous[shared] {
+		shared++
+	}
+	in.entries += max(1, len(parts)-max(1, shared))
+	in.previous = parts
+	if in.entries > in.opts.MaxEntries {
+		return errorf(TooLarge, "layer %s has more than the limit of %d entries; split it into smaller layers", in.layer.Name(), in.opts.MaxEntries)
+	}
+
+	in.headerBytes += len(h.Name) + len(h.Linkname)
+	for key, value := range h.PAXRecords {
+		in.headerBytes += len(key) + len(value)
+	}
+	if in.headerBytes > maxHeaderBytes {
+		return errorf(TooLarge, "layer %s has more than the limit of %d MiB of names and attributes; split it into smaller layers", in.layer.Name(), maxHeaderBytes>>20)
+	}
+	return nil
+}
