@@ -1,0 +1,132 @@
+package annotate
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/text"
+)
+
+// Log shows checks in a workflow's log as they run, each step as a group.
+//
+// Two walls keep the sandbox's output from being obeyed, and either would do
+// alone: commands are stopped around it, and it is defused. Both of its streams
+// go to one writer, because the runner reads its two pipes in no fixed order
+// and could see a line on one before the stop on the other.
+//
+// Its methods must not be called concurrently. Write errors are ignored: a
+// reader that went away must not change a verdict.
+type Log struct {
+	w              io.Writer
+	token          string
+	stdout, stderr text.Filter
+	cursor         text.Cursor
+	clean, defused []byte
+
+	stopped, grouped, lineOpen bool
+}
+
+// NewLog returns a Log that writes to w, the Action's stdout.
+func NewLog(w io.Writer) *Log {
+	return &Log{w: w, token: stopToken(), stdout: text.Filter{Color: true}, stderr: text.Filter{Color: true}}
+}
+
+// CheckStarted names the check, since pulling its image can take a while.
+func (l *Log) CheckStarted(check string) {
+	l.settle()
+	l.say("Check " + text.Line(check, maxName))
+}
+
+// StepStarted opens the step's group.
+func (l *Log) StepStarted(check string, number int, title string) {
+	l.settle()
+	l.command(groupCommand(fmt.Sprintf("%s, step %d: %s", text.Line(check, maxName), number, text.Line(title, maxTitle))))
+	l.grouped = true
+}
+
+// Stdout shows what the sandbox wrote to its stdout.
+func (l *Log) Stdout(p []byte) { l.untrusted(l.stdout.Append(l.clean[:0], p)) }
+
+// Stderr shows what the sandbox wrote to its stderr.
+func (l *Log) Stderr(p []byte) { l.untrusted(l.stderr.Append(l.clean[:0], p)) }
+
+// StepEnded closes the step's group. An exit code other than 0 follows it, so that it shows while the group is folded.
+func (l *Log) StepEnded(exitCode int, elapsed time.Duration) {
+	l.settle()
+	if exitCode != 0 {
+		l.say(fmt.Sprintf("Exit code %d after %s", exitCode, text.Duration(elapsed)))
+	}
+}
+
+// Notice prints a remark of our own.
+func (l *Log) Notice(message string) {
+	l.say("verify-action: " + text.Line(message, maxLine))
+}
+
+// CheckEnded prints the verdict, and leaves commands on and no group open.
+// Publish reports the message and the warnings, as annotations.
+func (l *Log) CheckEnded(r *receipt.Receipt) {
+	l.settle()
+	l.say(fmt.Sprintf("Check %s: %s in %s", text.Line(r.Check, maxName), console.Outcome(r.Verdict, r.Reason), text.Millis(r.ElapsedMs)))
+}
+
+// Close turns commands back on and closes the group. Call it before
+// PublishError if a check may have started and not ended, or the runner ignores
+// the annotation.
+func (l *Log) Close() { l.settle() }
+
+func (l *Log) untrusted(clean []byte) {
+	l.clean = clean
+	if len(clean) == 0 {
+		return
+	}
+	if !l.stopped {
+		l.command(stopCommand(l.token))
+		l.stopped = true
+	}
+	l.write(clean)
+}
+
+// settle ends the sandbox's streams, resumes commands and closes the group.
+func (l *Log) settle() {
+	l.untrusted(l.stdout.End(l.clean[:0]))
+	l.untrusted(l.stderr.End(l.clean[:0]))
+	if l.stopped {
+		l.command(resumeCommand(l.token))
+		l.stopped = false
+	}
+	if l.grouped {
+		l.command(endGroupCommand)
+		l.grouped = false
+	}
+}
+
+func (l *Log) say(line string) {
+	l.write(l.stderr.Unstyle(l.stdout.Unstyle(nil)))
+	l.freshLine()
+	l.write([]byte(line + "\n"))
+}
+
+func (l *Log) command(line string) {
+	l.freshLine()
+	_, _ = io.WriteString(l.w, line)
+}
+
+// freshLine also ends a line that holds only a colour: the runner would not see a command behind it.
+func (l *Log) freshLine() {
+	if l.lineOpen {
+		l.write([]byte{'\n'})
+	}
+}
+
+func (l *Log) write(clean []byte) {
+	if len(clean) == 0 {
+		return
+	}
+	l.lineOpen = clean[len(clean)-1] != '\n'
+	l.defused = text.Defuse(l.defused[:0], clean, &l.cursor)
+	_, _ = l.w.Write(l.defused)
+}

@@ -1,0 +1,102 @@
+package console
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/text"
+)
+
+// Outcome returns "passed", or a verdict with its reason, such as "failed (timeout)".
+func Outcome(v receipt.Verdict, reason receipt.Reason) string {
+	s := text.Line(string(v), maxName)
+	if reason != "" {
+		s += " (" + text.Line(string(reason), maxName) + ")"
+	}
+	return s
+}
+
+// StepTitle returns one harmless line for r.Steps[i]: its name, else its script, else its command.
+func StepTitle(r *receipt.Receipt, i int) string {
+	step := r.Steps[i]
+	if step.Name != "" {
+		return text.Line(step.Name, maxName)
+	}
+	if planned := r.Plan.Check.Steps; i < len(planned) && planned[i].Run != "" {
+		first, _, more := strings.Cut(strings.TrimSpace(planned[i].Run), "\n")
+		if more {
+			first += " …"
+		}
+		return text.Line(first, maxName)
+	}
+	words := make([]string, len(step.Argv))
+	for n, word := range step.Argv {
+		if word == "" || strings.ContainsAny(word, " \t\n\"'") {
+			word = strconv.Quote(word)
+		}
+		words[n] = word
+	}
+	return text.Line(strings.Join(words, " "), maxName)
+}
+
+// Excerpt is the end of one stream of a step, as harmless text.
+type Excerpt struct {
+	// Stream is "stdout" or "stderr".
+	Stream string
+	Text   string
+}
+
+// Excerpts returns the end of each stream on which the last step of
+// run.Receipts[i] wrote, at most lines lines and limit bytes of each. A check
+// that passed has none. A log that cannot be read is replaced by the reason,
+// since the verdict has to be shown whatever became of the log.
+func Excerpts(run *receipt.Run, i, lines, limit int) []Excerpt {
+	r := &run.Receipts[i]
+	if r.Verdict == receipt.Passed || len(r.Steps) == 0 {
+		return nil
+	}
+	step := r.Steps[len(r.Steps)-1]
+	var excerpts []Excerpt
+	add := func(stream string, log receipt.Log) {
+		if log.KeptBytes == 0 {
+			return
+		}
+		// Colours can be most of a log's bytes, and they are dropped.
+		read := 4 * limit
+		raw, err := run.Tail(i, log, read)
+		if err != nil {
+			raw = []byte("(the log cannot be read: " + err.Error() + ")")
+		}
+		s := string(raw)
+		if err == nil && log.KeptBytes > int64(read) {
+			s = "…" + s
+		}
+		s = text.Tail(s, limit)
+		if last := text.LastLines(s, lines); len(last) < len(s) {
+			s = text.Tail("…\n"+last, limit)
+		}
+		if strings.TrimSpace(s) != "" {
+			excerpts = append(excerpts, Excerpt{Stream: stream, Text: s})
+		}
+	}
+	add("stdout", step.Stdout)
+	add("stderr", step.Stderr)
+	return excerpts
+}
+
+// NotRun returns the checks of the plan that left no receipt, so that a part
+// of a plan is never taken for the whole.
+func NotRun(run *receipt.Run) []string {
+	ran := make(map[string]bool, len(run.Receipts))
+	for i := range run.Receipts {
+		ran[run.Receipts[i].Check] = true
+	}
+	var names []string
+	for _, name := range run.Summary.Planned {
+		if !ran[name] {
+			names = append(names, name)
+		}
+	}
+	return names
+}

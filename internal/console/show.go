@@ -1,0 +1,149 @@
+package console
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/text"
+)
+
+const (
+	maxItems     = 20
+	excerptLines = 20
+	excerptBytes = 4096
+)
+
+// Show prints a run's receipts for a person. They may have come from anyone,
+// so every field is treated as untrusted.
+func Show(w io.Writer, run *receipt.Run, opts Options) error {
+	p := page{opts: opts}
+	for i := range run.Receipts {
+		p.receipt(run, i)
+		p.WriteByte('\n')
+	}
+	p.total(run)
+	// Two harmless fields side by side could still spell a command.
+	_, err := w.Write(text.Defuse(nil, p.Bytes(), new(text.Cursor)))
+	return err
+}
+
+type page struct {
+	bytes.Buffer
+	opts Options
+}
+
+// field prints values under one label, a line each.
+func (p *page) field(label string, values ...string) {
+	values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" })
+	if len(values) > maxItems {
+		values = append(values[:maxItems], fmt.Sprintf("and %d more, in receipt.json", len(values)-maxItems))
+	}
+	for _, value := range values {
+		fmt.Fprintf(p, "  %s %s\n", p.opts.paint(faint, fmt.Sprintf("%-9s", label)), text.Line(value, maxLine))
+		label = ""
+	}
+}
+
+func (p *page) receipt(run *receipt.Run, i int) {
+	r := &run.Receipts[i]
+	fmt.Fprintf(p, "%s: %s in %s\n", p.opts.paint(bold, text.Line(r.Check, maxName)), p.opts.verdict(r.Verdict, r.Reason), text.Millis(r.ElapsedMs))
+	if r.Message != "" {
+		fmt.Fprintf(p, "  %s\n", text.Line(r.Message, maxLine))
+	}
+	if r.Retryable {
+		p.WriteString("  Trying again may help.\n")
+	}
+	if !r.StartedAt.IsZero() {
+		p.field("started", r.StartedAt.UTC().Format(time.RFC3339))
+	}
+	p.field("image", image(r.Image)...)
+	p.field("source", source(r.Source)...)
+	p.field("walls", strings.Join(r.Sandbox.Enforced, ", "))
+	p.field("limits", limits(r.Sandbox.Limits))
+	if r.Usage != (receipt.Usage{}) {
+		p.field("used", fmt.Sprintf("%s of CPU, %s of memory at the peak", text.Millis(r.Usage.CPUMs), text.Size(r.Usage.PeakMemoryBytes)))
+	}
+	for n, step := range r.Steps {
+		p.field(fmt.Sprintf("step %d", n+1), fmt.Sprintf("%s (exit code %d, %s)", StepTitle(r, n), step.ExitCode, text.Millis(step.ElapsedMs)))
+	}
+	if left := len(r.Plan.Check.Steps) - len(r.Steps); left > 0 {
+		p.field("not run", text.Count(left, "step"))
+	}
+	artifacts := make([]string, len(r.Artifacts))
+	for n, a := range r.Artifacts {
+		artifacts[n] = fmt.Sprintf("%s (%s)", text.Line(a.Path, maxName), text.Size(a.Bytes))
+	}
+	p.field("artifacts", artifacts...)
+	p.field("missing", r.MissingArtifacts...)
+	p.field("warnings", r.Warnings...)
+
+	for _, excerpt := range Excerpts(run, i, excerptLines, excerptBytes) {
+		fmt.Fprintf(p, "\n  %s\n", p.opts.paint(faint, fmt.Sprintf("end of step %d's %s:", len(r.Steps), excerpt.Stream)))
+		// The bar keeps a log from passing for a receipt's own lines.
+		for line := range strings.SplitSeq(excerpt.Text, "\n") {
+			fmt.Fprintf(p, "  %s %s\n", p.opts.paint(faint, "|"), line)
+		}
+	}
+}
+
+func (p *page) total(run *receipt.Run) {
+	passed := 0
+	for i := range run.Receipts {
+		if run.Receipts[i].Verdict == receipt.Passed {
+			passed++
+		}
+	}
+	fmt.Fprintf(p, "Verdict: %s, %d of %s passed\n", p.opts.verdict(run.Summary.Verdict, run.Summary.Reason), passed, text.Count(len(run.Receipts), "check"))
+	p.field("not run", strings.Join(NotRun(run), ", "))
+	p.field("summary", run.Digest)
+}
+
+func image(img receipt.Image) []string {
+	lines := []string{img.Ref}
+	if img.Digest != "" && !strings.HasSuffix(img.Ref, img.Digest) {
+		lines = append(lines, img.Digest)
+	}
+	if img.ManifestDigest != "" && img.ManifestDigest != img.Digest {
+		return append(lines, img.Platform+", manifest "+img.ManifestDigest)
+	}
+	return append(lines, img.Platform)
+}
+
+func source(s receipt.Source) []string {
+	var lines []string
+	switch {
+	case s.Commit != "" && s.Dirty:
+		lines = append(lines, "commit "+s.Commit+", with changes")
+	case s.Commit != "":
+		lines = append(lines, "commit "+s.Commit)
+	}
+	if s.Tree != "" {
+		lines = append(lines, "tree "+s.Tree)
+	}
+	if len(s.Ignored) > 0 {
+		lines = append(lines, text.Line("also visible, but ignored by git: "+strings.Join(s.Ignored, ", "), maxName))
+	}
+	return lines
+}
+
+func limits(l receipt.Limits) string {
+	var parts []string
+	add := func(held bool, part string) {
+		if held {
+			parts = append(parts, part)
+		}
+	}
+	add(l.TimeoutMs > 0, "timeout "+text.Millis(l.TimeoutMs))
+	add(l.MemoryBytes > 0, "memory "+text.Size(l.MemoryBytes))
+	add(l.CPUs > 0, fmt.Sprintf("cpus %g", l.CPUs))
+	add(l.Pids > 0, fmt.Sprintf("pids %d", l.Pids))
+	add(l.DiskBytes > 0, "disk "+text.Size(l.DiskBytes))
+	add(l.ShmBytes > 0, "shm "+text.Size(l.ShmBytes))
+	add(l.LogBytes > 0, "log "+text.Size(l.LogBytes))
+	return strings.Join(parts, ", ")
+}
