@@ -1,0 +1,73 @@
+name: verify-action
+description: Run checks in an image pinned by digest, with no network and no capabilities, and get a verdict and a receipt.
+branding:
+  icon: shield
+  color: green
+
+# Only `fail` has a default here. The runner cannot tell a default from a value
+# that was given, so any other would override the plan.
+inputs:
+  image:
+    description: The image for `run`, as NAME[:TAG]@sha256:…, oci:DIR[:TAG] or docker-archive:FILE.
+  run:
+    description: A script to run in the image, as one check named `main`. Without it, the plan is run.
+  shell:
+    description: What runs the script, one of sh (the default), bash, python and node.
+  working-directory:
+    description: The folder in the workspace where the script starts.
+  env:
+    description: Variables for the sandbox, one NAME=VALUE a line. The job's own environment is never passed in.
+  artifacts:
+    description: Globs of files to keep, relative to the working directory, separated by commas or new lines.
+  timeout:
+    description: Time limit of a check, such as 90s or 10m. Without it, the plan's, or 10m.
+  memory:
+    description: Memory limit of a check. Without it, the plan's, or 4GiB.
+  cpus:
+    description: How many processors a check may use. Without it, the plan's, or 2.
+  pids:
+    description: How many processes and threads a check may have. Without it, the plan's, or 4096.
+  disk:
+    description: How much a check may write. Without it, the plan's, or 8GiB.
+  shm:
+    description: Size of /dev/shm. Without it, the plan's, or 1GiB.
+  log:
+    description: How much is kept of each stream of each step. Without it, the plan's, or 1MiB.
+  plan:
+    description: The plan to run when there is no `run`. Without it, .github/verify.yml in the workspace.
+  checks:
+    description: Which of the plan's checks to run, separated by commas or new lines. Without it, all.
+  fail:
+    description: Whether a verdict other than `passed` fails the step, true or false.
+    default: "true"
+  binary:
+    description: A verify-action binary to use, relative to the job's workspace, in place of the release's.
+  workspace:
+    description: The folder to judge. Without it, the job's workspace.
+  out:
+    description: The folder for receipts, logs and artifacts. Without it, .verify.
+  cache-dir:
+    description: The folder for image layers.
+  allow-tag:
+    description: Set to true to accept an image with no digest. The receipt then carries a warning.
+
+outputs:
+  verdict:
+    description: passed, failed (the code is at fault) or blocked (no judgement was possible).
+  reason:
+    description: Why the verdict is not `passed`, such as exit_code or image_unavailable.
+  receipt:
+    description: The receipt that decided the verdict, as compact JSON of at most 64 KiB.
+  receipt-path:
+    description: The folder that holds summary.json and every receipt.
+  receipt-digest:
+    description: The digest (sha256:…) of the receipt.json that decided the verdict.
+  summary-digest:
+    description: The digest (sha256:…) of summary.json, which holds the hash of every receipt.
+  image-digest:
+    description: The digest of the image in the receipt that decided the verdict.
+
+runs:
+  using: node24
+  main: action/main.js
+  post: action/post.js
