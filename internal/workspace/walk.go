@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -100,8 +102,8 @@ func (w *walker) list(ctx context.Context, dir *node) {
 	if ctx.Err() != nil {
 		return
 	}
-	if dir.children, dir.err = readDir(filepath.Join(w.dir, dir.path), dir.prefix()); dir.err != nil {
-		return
+	if dir.children, dir.err = readDir(filepath.Join(w.dir, dir.path), dir.prefix()); errors.Is(dir.err, fs.ErrNotExist) {
+		dir.err = nil // It was removed just now.
 	}
 	for i := range dir.children {
 		n := &dir.children[i]

@@ -1,0 +1,80 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"strings"
+)
+
+const maxIndexPath = 32 << 10
+
+// indexNode is a path in git's index. It says what is tracked, and how; that
+// a file on disk has the content it names is never taken on its word.
+type indexNode struct {
+	// mode is empty for a folder.
+	mode mode
+	id   oid
+	// skipped is the skip-worktree bit.
+	skipped  bool
+	children map[string]*indexNode
+}
+
+func (n *indexNode) empty() bool { return n == nil || len(n.children) == 0 }
+
+func (n *indexNode) child(name string) *indexNode {
+	if n == nil {
+		return nil
+	}
+	return n.children[name]
+}
+
+func (n *indexNode) add(name string) *indexNode {
+	c := n.children[name]
+	if c == nil {
+		if n.children == nil {
+			n.children = map[string]*indexNode{}
+		}
+		c = &indexNode{}
+		n.children[name] = c
+	}
+	return c
+}
+
+// readIndex asks git, which knows every variant of the index: split, sparse, and those to come.
+func readIndex(ctx context.Context, g git) (*indexNode, error) {
+	out, err := g.run(ctx, "", "ls-files", "-z", "-t", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	return parseIndex(string(out))
+}
+
+// parseIndex reads records of the form "H 100644 <id> 0\t<path>\x00".
+func parseIndex(list string) (*indexNode, error) {
+	root := &indexNode{}
+	dir, dirPath := root, ""
+	for list != "" {
+		var record string
+		record, list, _ = strings.Cut(list, "\x00")
+		head, path, _ := strings.Cut(record, "\t")
+		tag, head, _ := strings.Cut(head, " ")
+		fileMode, head, _ := strings.Cut(head, " ")
+		hexID, stage, _ := strings.Cut(head, " ")
+		id := parseOID(hexID)
+		if id == "" || path == "" || len(path) > maxIndexPath {
+			return nil, errors.New("its index is damaged")
+		}
+		slash := strings.LastIndexByte(path, '/')
+		if parent := path[:slash+1]; parent != dirPath {
+			dir, dirPath = root, parent
+			for name := range strings.FieldsFuncSeq(parent, func(r rune) bool { return r == '/' }) {
+				dir = dir.add(name)
+			}
+		}
+		// Of the sides of a conflict, git goes by ours.
+		if n := dir.add(path[slash+1:]); n.mode == "" || stage == "2" {
+			n.mode, n.id, n.skipped = mode(fileMode), id, tag == "S"
+		}
+	}
+	return root, nil
+}

@@ -1,0 +1,286 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// mode is the mode of an entry as a tree object spells it.
+type mode string
+
+const (
+	modeFile       mode = "100644"
+	modeExecutable mode = "100755"
+	modeLink       mode = "120000"
+	modeSubmodule  mode = "160000"
+	modeTree       mode = "40000"
+)
+
+// entry is a path in the tree that is being built.
+type entry struct {
+	name     string
+	mode     mode
+	id       oid
+	children []entry
+
+	// The rest is set for what must be hashed.
+	node      *node
+	scope     *scope
+	indexMode mode
+	indexID   oid
+}
+
+// builder works out what `git add -A && git write-tree` would print for one repository.
+type builder struct {
+	*scanner
+	*history
+	algorithm algorithm
+	root      *node
+	top       *scope
+
+	files []*entry
+	// absent counts the files that a sparse checkout leaves out.
+	absent         int
+	dirtySubmodule bool
+}
+
+func (sc *scanner) newBuilder(h *history, root *node) *builder {
+	return &builder{scanner: sc, history: h, algorithm: h.algorithm(), root: root, top: newScope(h)}
+}
+
+func (b *builder) build(ctx context.Context) (tree oid, dirty bool, err error) {
+	entries, err := b.choose(ctx, b.root, b.index, b.top)
+	if err != nil {
+		return "", true, err
+	}
+	b.collect(entries)
+	b.settleModes()
+	if err := b.hashFiles(ctx); err != nil {
+		return "", true, err
+	}
+	if b.absent > 0 {
+		b.warn("this is a sparse checkout: %d of the files in source.tree were not there for the sandbox to see", b.absent)
+	}
+	tree = b.hashTree(entries)
+	return tree, tree != b.tree || b.dirtySubmodule, nil
+}
+
+// choose returns the entries of a folder, and marks the rest of it as ignored.
+func (b *builder) choose(ctx context.Context, dir *node, index *indexNode, s *scope) ([]entry, error) {
+	if dir.err != nil {
+		return nil, unreadable(dir.display(), dir.err)
+	}
+	entries := make([]entry, 0, len(dir.children))
+	present := 0
+	for i := range dir.children {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		n := &dir.children[i]
+		name := n.name()
+		tracked := index.child(name)
+		if tracked != nil {
+			present++
+		}
+		switch {
+		case n.hidden:
+		case n.kind == kindOther, !tracks(tracked, n) && s.ignores(name, n.kind == kindDir):
+			b.leaveOut(n)
+		case n.kind == kindDir:
+			e, err := b.folder(ctx, n, tracked, s)
+			if err != nil {
+				return nil, err
+			}
+			if e.id != "" || len(e.children) > 0 {
+				entries = append(entries, e)
+			}
+		default:
+			e := entry{name: name, mode: modeOnDisk(n), node: n, scope: s}
+			if tracked != nil {
+				e.indexMode, e.indexID = tracked.mode, tracked.id
+			}
+			entries = append(entries, e)
+		}
+	}
+	if !index.empty() && present < len(index.children) {
+		entries = append(entries, b.sparse(dir, index, s)...)
+	}
+	return entries, nil
+}
+
+// tracks reports whether the index has the path as the kind of thing that it is on disk.
+func tracks(tracked *indexNode, n *node) bool {
+	if tracked == nil {
+		return false
+	}
+	if n.kind == kindDir {
+		return !tracked.empty() || tracked.mode == modeSubmodule
+	}
+	return tracked.mode != ""
+}
+
+func modeOnDisk(n *node) mode {
+	switch {
+	case n.kind == kindLink:
+		return modeLink
+	case n.executable:
+		return modeExecutable
+	}
+	return modeFile
+}
+
+func (b *builder) leaveOut(n *node) {
+	n.ignored = true
+	b.hideUnreadable(n)
+}
+
+// hideUnreadable hides a folder that cannot be searched for a .git.
+func (b *builder) hideUnreadable(n *node) {
+	if n.err != nil {
+		n.hidden = true
+		b.warn("the ignored folder %q cannot be read (%v), so the sandbox does not see it", n.path, withoutPath(n.err))
+	}
+	for i := range n.children {
+		b.hideUnreadable(&n.children[i])
+	}
+}
+
+// folder returns the entry of a folder or a submodule.
+func (b *builder) folder(ctx context.Context, n *node, tracked *indexNode, s *scope) (entry, error) {
+	if tracked.empty() && n.child(".git") != nil {
+		h := b.loadHistory(ctx, repoAt(filepath.Join(b.dir, n.path)), n.path)
+		if len(h.commit) == int(b.algorithm) {
+			_, dirty, err := b.newBuilder(h, n).build(ctx)
+			if dirty {
+				b.dirtySubmodule = true
+				b.warn("the submodule %q is modified, and source.tree holds only its commit", n.path)
+			}
+			return entry{name: n.name(), mode: modeSubmodule, id: h.commit}, err
+		}
+	}
+	if tracked != nil && tracked.mode == modeSubmodule {
+		if n.err != nil || slices.ContainsFunc(n.children, func(c node) bool { return !c.hidden }) {
+			b.dirtySubmodule = true
+			b.warn("the submodule %q is not checked out, but its folder holds files that are not part of source.tree", n.path)
+			b.leaveOut(n)
+		}
+		return entry{name: n.name(), mode: modeSubmodule, id: tracked.id}, nil
+	}
+	children, err := b.choose(ctx, n, tracked, s.enter(n.name()))
+	return entry{name: n.name(), mode: modeTree, children: children}, err
+}
+
+// sparse returns the entries that a sparse checkout keeps off the disk. The
+// skip-worktree bit alone is not enough: it would hide a deleted file.
+func (b *builder) sparse(dir *node, index *indexNode, s *scope) []entry {
+	if !b.config().enabled("core.sparsecheckout", false) {
+		return nil
+	}
+	var entries []entry
+	for name, tracked := range index.children {
+		if dir.child(name) != nil {
+			continue
+		}
+		if tracked.mode == "" {
+			if children := b.sparse(&node{}, tracked, s.enter(name)); len(children) > 0 {
+				entries = append(entries, entry{name: name, mode: modeTree, children: children})
+			}
+		} else if tracked.skipped && !s.inSparseCheckout(name) {
+			b.absent++
+			entries = append(entries, entry{name: name, mode: tracked.mode, id: tracked.id})
+		}
+	}
+	return entries
+}
+
+func (b *builder) collect(entries []entry) {
+	for i := range entries {
+		if entries[i].node != nil {
+			b.files = append(b.files, &entries[i])
+		}
+		b.collect(entries[i].children)
+	}
+}
+
+// settleModes takes modes from the index where the file system has none.
+// core.fileMode=false is believed only if all files look alike, as they do on
+// such a file system; otherwise it would hide a chmod that the sandbox sees.
+func (b *builder) settleModes() {
+	const windows = runtime.GOOS == "windows"
+	var differing []*entry
+	var plain, executable bool
+	for _, e := range b.files {
+		if e.mode == modeLink {
+			continue
+		}
+		plain, executable = plain || e.mode == modeFile, executable || e.mode == modeExecutable
+		if e.indexMode != modeExecutable && (e.indexMode != modeLink || !windows) {
+			e.indexMode = modeFile
+		}
+		if e.indexMode != e.mode {
+			differing = append(differing, e)
+		}
+	}
+	switch {
+	case len(differing) == 0:
+		return
+	case windows:
+	case b.config().enabled("core.filemode", true):
+		return
+	case plain && executable:
+		b.warn("core.fileMode is false, but this file system keeps modes, so the changed mode of %q counts", differing[0].node.path)
+		return
+	default:
+		b.warn("core.fileMode is false, so source.tree has git's mode for %q and not the one that the sandbox sees", differing[0].node.path)
+	}
+	for _, e := range differing {
+		e.mode = e.indexMode
+	}
+}
+
+func (b *builder) hashFiles(ctx context.Context) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for range min(2*runtime.GOMAXPROCS(0), len(b.files)) {
+		group.Go(func() (err error) {
+			for i := next.Add(1) - 1; i < int64(len(b.files)); i = next.Add(1) - 1 {
+				e := b.files[i]
+				if e.id, err = b.blobID(groupCtx, e); err != nil {
+					return unreadable(e.node.path, err)
+				}
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return cmp.Or(ctx.Err(), err)
+}
+
+func (b *builder) hashTree(entries []entry) oid {
+	slices.SortFunc(entries, func(x, y entry) int { return strings.Compare(x.sortName(), y.sortName()) })
+	data := make([]byte, 0, 64*len(entries))
+	for i := range entries {
+		e := &entries[i]
+		if e.mode == modeTree {
+			e.id = b.hashTree(e.children)
+		}
+		data = append(append(data, e.mode...), ' ')
+		data = append(append(data, e.name...), 0)
+		data = append(data, e.id...)
+	}
+	return b.algorithm.sum("tree", data)
+}
+
+func (e *entry) sortName() string {
+	if e.mode == modeTree {
+		return e.name + "/"
+	}
+	return e.name
+}
