@@ -78,6 +78,8 @@ func (d *decoder) keyHint(key string, valid []string) string {
 		meant = ours
 	}
 	switch before, _, glued := strings.Cut(key, ":"); {
+	case strings.ContainsRune(key, '\u00A0'):
+		return "it holds a no-break space, as text copied from a web page does; use plain spaces"
 	case glued && slices.Contains(valid, before):
 		return "put a space after the colon"
 	case allDigits(strings.TrimRight(key, "BGKMTbghikms ")):

@@ -36,10 +36,9 @@ func inputLines(input string) []string {
 
 // SplitEnv turns the Action's env input into NAME=value entries. Each line is
 // NAME=value or "NAME: value"; blank lines and # comments are skipped, and quotes
-// around a whole value are dropped. An input of one line, with no line end, may
-// also be A=1,B=2.
+// around a whole value are dropped. An input of one line may also be A=1,B=2.
 func SplitEnv(input string) ([]string, error) {
-	lines := inputLines(input)
+	lines := inputLines(strings.TrimRight(input, " \t\r\n"))
 	if len(lines) == 1 {
 		lines = splitAssignments(lines[0])
 	}
@@ -58,9 +57,13 @@ func SplitEnv(input string) ([]string, error) {
 	return entries, nil
 }
 
-// splitAssignments splits line at its commas if every part is NAME=value.
+// splitAssignments splits line at its commas if every part is NAME=value. A
+// second = in the first part marks a list of settings, as in GODEBUG=a=1,b=2.
 func splitAssignments(line string) []string {
 	parts := strings.Split(line, ",")
+	if strings.Count(parts[0], "=") > 1 {
+		return []string{line}
+	}
 	for _, part := range parts {
 		name, value, ok := strings.Cut(strings.TrimSpace(part), "=")
 		insideQuotes := strings.IndexAny(value, `"'`) == 0 && unquote(value) == value

@@ -137,7 +137,11 @@ func (d *decoder) steps(n *node, key string) []Step {
 		}
 		var s Step
 		if d.object(item, "a step", d.stepFields(&s)) && !d.failedWithin(item) {
-			if key, err := s.finish(); err != nil {
+			key, err := s.finish()
+			if item.get("run") != nil && item.get("argv") != nil {
+				key, err = "", errArgvAndRun // Even if run is empty.
+			}
+			if err != nil {
 				if value := item.get(key); value != nil {
 					item = value
 				}

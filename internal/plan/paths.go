@@ -75,7 +75,10 @@ func checkGlob(glob string) error {
 		return err
 	}
 	// Any other backslash is far more likely a Windows path than an escape.
-	unescaped := strings.NewReplacer(`\[`, "", `\]`, "", `\{`, "", `\}`, "", `\,`, "", `\!`, "").Replace(glob)
+	unescaped := glob
+	for _, escape := range []string{`\[`, `\]`, `\{`, `\}`, `\,`, `\!`} {
+		unescaped = strings.ReplaceAll(unescaped, escape, "")
+	}
 	switch {
 	case strings.Contains(unescaped, `\`):
 		return errBackslash(glob)
@@ -102,43 +105,47 @@ func cleanArtifact(glob, workdir string) (string, error) {
 		return "", err
 	}
 	rel, rooted := cutWorkspace(glob)
-	if rel = path.Clean(rel); rooted && !escapes(rel) {
-		rel = relativeTo(workdir, rel)
+	if !rooted && !path.IsAbs(rel) {
+		rel = workdir + "/" + rel
 	}
-	if path.IsAbs(rel) || (rooted && escapes(path.Clean("."+glob[len(workspaceRoot):]))) || escapes(path.Join(workdir, rel)) {
+	if rel = path.Clean(rel); escapes(rel) {
 		return "", errOutside(glob)
 	}
-	return rel, nil
-}
-
-// relativeTo rewrites target, a clean path from the root, to start at dir.
-func relativeTo(dir, target string) string {
-	up := "."
-	for ; dir != "."; dir = path.Dir(dir) {
-		if rest, ok := strings.CutPrefix(target+"/", dir+"/"); ok {
-			return path.Join(up, rest)
-		}
-		up += "/.."
+	if workdir == "." {
+		return rel, nil
 	}
-	return path.Join(up, target)
+	rest, ok := strings.CutPrefix(rel+"/", workdir+"/")
+	if !ok {
+		return "", fmt.Errorf("%s is outside the workdir %s, where artifacts are collected; have a step copy it there", quote(glob), quote(workdir))
+	}
+	return path.Clean(rest), nil
 }
 
+// cleanExclude keeps what slashes mean in .gitignore: one at the start or in the
+// middle ties the glob to the root, and one at the end matches only folders.
 func cleanExclude(glob string) (string, error) {
 	if err := checkGlob(glob); err != nil {
 		return "", err
 	}
 	rel, _ := cutWorkspace(glob)
-	anchored := rel[0] == '/' || strings.Contains(strings.TrimRight(rel, "/"), "/")
-	explicit := rel[0] == '/' || strings.HasPrefix(rel, "./")
-	switch rel = path.Clean("./" + rel); {
-	case escapes(rel):
+	clean := path.Clean("./" + rel)
+	switch {
+	case escapes(clean):
 		return "", errOutside(glob)
-	case rel == ".":
+	case clean == ".":
 		return "", fmt.Errorf("%s would hide the whole workspace; name what to hide", quote(glob))
-	case explicit || (anchored && !strings.Contains(rel, "/")):
-		return "/" + rel, nil
+	case rel[0] == '/' || strings.HasPrefix(rel, "./"),
+		strings.Contains(strings.TrimRight(rel, "/"), "/") && !strings.Contains(clean, "/"):
+		clean = "/" + clean
 	}
-	return rel, nil
+	if _, ambiguous := cutWorkspace(clean); ambiguous {
+		// A folder that is itself named workspace must not read back as the root.
+		clean = "/[w]" + clean[len("/w"):]
+	}
+	if strings.HasSuffix(glob, "/") {
+		clean += "/"
+	}
+	return clean, nil
 }
 
 // appendNew adds item unless list has it.

@@ -32,11 +32,11 @@ type Check struct {
 	Steps   []Step            `json:"steps"`
 	Env     map[string]string `json:"env"`
 	Limits  Limits            `json:"limits"`
-	// Artifacts are clean globs relative to Workdir. One may start with "../",
-	// but never leaves the workspace.
+	// Artifacts are clean globs relative to Workdir, and under it.
 	Artifacts []string `json:"artifacts"`
 	// Exclude holds clean globs relative to the workspace. One without a slash
-	// matches at any depth; a leading slash ties it to the root.
+	// matches at any depth; a leading slash ties it to the root, and a trailing
+	// one matches only folders.
 	Exclude []string `json:"exclude"`
 }
 

@@ -33,7 +33,7 @@ func RewriteImages(name string, data []byte, replace func(ref string, at Positio
 		if ref == old {
 			continue
 		}
-		start, end, spelled := respell(text, offsetOf(text, lines, n.at), old, ref)
+		start, end, spelled := respell(text, skipProperties(text, offsetOf(text, lines, n.at)), old, ref)
 		if start < done {
 			return nil, errorAt(n.at, "cannot rewrite this image in place; change it by hand to %s", strconv.Quote(ref))
 		}
@@ -70,6 +70,25 @@ func offsetOf(text string, lines []int, at Position) int {
 		offset += size
 	}
 	return offset
+}
+
+// skipProperties moves past the anchor, tag and comments before a value.
+func skipProperties(text string, offset int) int {
+	for {
+		rest := strings.TrimLeft(text[offset:], " \t\r\n")
+		offset = len(text) - len(rest)
+		length := -1
+		switch {
+		case strings.IndexAny(rest, "&!") == 0:
+			length = strings.IndexAny(rest, " \t\r\n")
+		case strings.HasPrefix(rest, "#"):
+			length = strings.IndexAny(rest, "\r\n")
+		}
+		if length < 0 {
+			return offset
+		}
+		offset += length
+	}
 }
 
 // respell finds the scalar old, which starts at offset, and spells ref in its

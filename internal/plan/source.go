@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"strings"
+	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // MaxFileSize is the largest plan file that is read.
@@ -37,6 +37,8 @@ func decodeSource(name string, data []byte) (*source, error) {
 	// Without a mark, UTF-16 shows in the zero half of its first character, which YAML wants to be ASCII.
 	switch {
 	case len(data) < 2:
+	case bytes.HasPrefix(data, []byte{0xFF, 0xFE, 0, 0}), bytes.HasPrefix(data, []byte{0, 0, 0xFE, 0xFF}):
+		return nil, errorAt(file, "the file is UTF-32; save it as UTF-8")
 	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), data[0] != 0 && data[1] == 0:
 		s.utf16 = binary.LittleEndian
 	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), data[0] == 0 && data[1] != 0:
@@ -79,17 +81,13 @@ func (s *source) checkCharacters() error {
 			at.Line, at.Column = at.Line+1, 0
 		case r == 0:
 			return errorAt(at, "the file holds a NUL byte; remove it, or save the file as UTF-8")
-		case r < ' ' && r != '\t':
-			return errorAt(at, "the file holds the control character %U; remove it", r)
+		case unicode.IsControl(r) && r != '\t', strings.ContainsRune("\u2028\u2029\uFEFF\uFFFE\uFFFF", r):
+			// YAML 1.1 ends a line at some of these, where an editor shows none.
+			return errorAt(at, `the file holds the invisible character %U; remove it, or write \u%04X inside double quotes`, r, r)
 		}
 		at.Column++
 	}
 	return nil
-}
-
-// isMangled reports whether value had bytes of a legacy encoding, which do no harm in a comment.
-func isMangled(value string, validFile bool) bool {
-	return !validFile && strings.ContainsRune(value, utf8.RuneError)
 }
 
 func toLF(s string) string {

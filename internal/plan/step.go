@@ -19,6 +19,8 @@ const (
 	maxTitle     = 80
 )
 
+var errArgvAndRun = errors.New(`a step has both argv and run; keep one, or start a second step with "- "`)
+
 // shells holds what goes before the script. None is a login shell, which would
 // reset the image's PATH.
 var shells = map[string][]string{
@@ -107,7 +109,7 @@ func madeOf(s, marks string) bool {
 func (s *Step) finish() (key string, err error) {
 	switch {
 	case s.Argv != nil && s.Run != "":
-		return "", errors.New("a step has both argv and run; keep one, or start a second step with \"- \"")
+		return "", errArgvAndRun
 	case s.Argv != nil && s.Shell != "":
 		return "shell", errors.New("shell has no effect on argv, which runs without one; remove it, or use run")
 	case s.Argv != nil:

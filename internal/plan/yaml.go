@@ -3,7 +3,6 @@ package plan
 import (
 	"errors"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
@@ -11,104 +10,70 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
+// The library's time and memory grow with the square of these.
 const (
-	// maxExpanded bounds a plan with its aliases written out.
-	maxExpanded = 4 * MiB
-	// nodeCost is what a value counts towards maxExpanded, besides its text.
-	nodeCost = 8
+	maxDepth  = 32
+	maxTokens = 20000
 )
 
-type kind int
-
-const (
-	nullKind kind = iota
-	scalarKind
-	listKind
-	mapKind
-)
-
-// node is a YAML value with merges resolved. An alias is the anchored node
-// itself. Scalars have no type: text is the spelling, so 1.10 stays 1.10.
-type node struct {
-	kind  kind
-	at    Position
-	text  string
-	items []*node
-	pairs []pair
-	// size is the node's share of maxExpanded.
-	size Size
+func (b *builder) documents() ([]*node, error) {
+	tokens := lexer.Tokenize(b.text)
+	if err := b.checkTokens(tokens); err != nil {
+		return nil, err
+	}
+	parsed, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	var located interface {
+		GetToken() *token.Token
+		GetMessage() string
+	}
+	if errors.As(err, &located) {
+		return nil, b.syntaxError(b.at(located.GetToken()), located.GetMessage())
+	} else if err != nil {
+		return nil, b.syntaxError(b.at(nil), err.Error())
+	}
+	var docs []*node
+	for _, doc := range parsed.Docs {
+		if doc.Body != nil && doc.Body.Type() != ast.DirectiveType {
+			docs = append(docs, b.build(doc.Body))
+		}
+	}
+	return docs, nil
 }
 
-type pair struct{ key, value *node }
-
-// get returns the value of key, or nil.
-func (n *node) get(key string) *node {
-	for _, p := range n.pairs {
-		if p.key.text == key {
-			return p.value
+// checkTokens refuses what the library would misread or take too long over.
+func (b *builder) checkTokens(tokens token.Tokens) error {
+	depth := 0
+	for i, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			depth++
+		case token.SequenceEndType, token.MappingEndType:
+			depth = max(depth-1, 0)
+		}
+		block := t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType
+		switch {
+		case depth > maxDepth || (block && t.Position.Column > 8*maxDepth):
+			return errorAt(b.at(t), "the YAML is nested too deeply")
+		case i == maxTokens:
+			return errorAt(b.at(t), "the plan has more than %d YAML tokens; split it", maxTokens)
+		case t.Type == token.StringType && strings.Contains(strings.TrimSpace(t.Origin), "\t") && !strings.Contains(t.Value, "\t"):
+			return errorAt(b.at(t), "a tab in this value would be lost; use spaces, or | and a line of its own")
+		case t.Type == token.DocumentHeaderType && t.Next != nil && t.Next.Type == token.DocumentHeaderType:
+			return errorAt(b.at(t.Next), "a second YAML document starts here; a plan is one document, so remove this ---")
 		}
 	}
 	return nil
 }
 
-// builder turns the YAML library's tree into nodes.
-type builder struct {
-	src     *source
-	isUTF8  bool
-	anchors map[string]*node
-	merged  Size
-	errs    Error
-}
-
-func parseYAML(src *source) (root *node, err error) {
-	file := Position{File: src.name}
-	defer func() {
-		// The library has panicked on malformed input, and plans come from pull requests.
-		if recover() != nil {
-			root, err = nil, errorAt(file, "the file is not valid YAML")
-		}
-	}()
-	b := &builder{src: src, isUTF8: utf8.ValidString(src.text), anchors: map[string]*node{}}
-	tokens := lexer.Tokenize(toLF(src.text))
-	parsed, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-	if err != nil {
-		return nil, b.syntaxError(err)
-	}
-	for _, doc := range parsed.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		if root != nil {
-			return nil, errorAt(b.at(doc.Body.GetToken()), "a second YAML document starts here; a plan is one document, so remove the --- above")
-		}
-		root = b.build(doc.Body)
-	}
-	if root == nil {
-		return nil, errorAt(Position{src.name, 1, 1}, "the plan is empty: it needs an image and checks")
-	}
-	return root, b.errs.orNil()
-}
-
 func (b *builder) at(t *token.Token) Position {
 	if t == nil || t.Position == nil {
-		return Position{b.src.name, 1, 1}
+		return Position{b.name, 1, 1}
 	}
-	return Position{b.src.name, max(t.Position.Line, 1), max(t.Position.Column, 1)}
-}
-
-func (b *builder) syntaxError(err error) error {
-	var located interface {
-		GetToken() *token.Token
-		GetMessage() string
-	}
-	if !errors.As(err, &located) {
-		return errorAt(b.at(nil), "not valid YAML: %s", clip(oneLine(err.Error()), 200))
-	}
-	return errorAt(b.at(located.GetToken()), "not valid YAML: %s", clip(oneLine(located.GetMessage()), 200))
+	return Position{b.name, max(t.Position.Line, 1), max(t.Position.Column, 1)}
 }
 
 func (b *builder) build(from ast.Node) *node {
-	n := &node{at: b.at(from.GetToken()), size: nodeCost}
+	n := &node{at: b.at(from.GetToken())}
 	switch v := from.(type) {
 	case *ast.AnchorNode:
 		name := v.Name.GetToken().Value
@@ -117,32 +82,31 @@ func (b *builder) build(from ast.Node) *node {
 		b.anchors[name] = n
 		return n
 	case *ast.AliasNode:
-		name := v.Value.GetToken().Value
-		if target := b.anchors[name]; target != nil {
-			return target
-		}
-		b.errs.add(n.at, "%s is read as a YAML alias, and no anchor above has that name; if it is a glob or other text, put it in quotes", quote("*"+name))
+		return b.alias(n.at, v.Value.GetToken().Value)
 	case *ast.TagNode:
 		if v.Start.Value != "!!str" {
-			b.errs.add(n.at, "%s is read as a YAML tag, which a plan does not use; if it is text, put the whole value in quotes", quote(v.Start.Value))
+			b.refuseTag(n.at, v.Start.Value)
 			break
 		}
-		if n = b.build(v.Value); n.kind == nullKind {
-			n.kind = scalarKind
-		}
-		return n
+		value := b.build(v.Value)
+		n.kind, n.text = scalarKind, value.text
 	case *ast.MappingKeyNode:
 		return b.build(v.Value)
 	case *ast.MappingNode:
-		b.mapping(n, v.Values)
+		var entries []pair
+		for _, entry := range v.Values {
+			entries = append(entries, pair{b.build(entry.Key), b.build(entry.Value)})
+		}
+		if len(entries) > 0 {
+			n.at = entries[0].key.at
+		}
+		n.kind, n.pairs = mapKind, b.mapping(entries)
 	case *ast.MappingValueNode:
-		b.mapping(n, []*ast.MappingValueNode{v})
+		n.kind, n.pairs = mapKind, b.mapping([]pair{{b.build(v.Key), b.build(v.Value)}})
 	case *ast.SequenceNode:
 		n.kind = listKind
 		for _, value := range v.Values {
-			item := b.build(value)
-			n.items = append(n.items, item)
-			n.size += item.size
+			n.items = append(n.items, b.build(value))
 		}
 	case *ast.NullNode:
 		if v.Token.Type != token.ImplicitNullType {
@@ -153,80 +117,5 @@ func (b *builder) build(from ast.Node) *node {
 	default:
 		n.kind, n.text = scalarKind, from.GetToken().Value
 	}
-	if isMangled(n.text, b.isUTF8) {
-		b.errs.add(n.at, "%s is not UTF-8; save the file as UTF-8", quote(n.text))
-	}
-	if n.size += Size(len(n.text)); n.size > maxExpanded {
-		b.tooLarge(n.at)
-		return &node{at: n.at}
-	}
-	return n
-}
-
-func (b *builder) tooLarge(at Position) {
-	b.errs.add(at, "with its aliases written out, the plan is larger than %s; use fewer of them", maxExpanded)
-}
-
-// mapping fills in n. Its own keys win over merged ones, and earlier merges over later.
-func (b *builder) mapping(n *node, entries []*ast.MappingValueNode) {
-	n.kind = mapKind
-	var all []pair
-	own := map[string]*node{}
-	for i, entry := range entries {
-		key, value := b.build(entry.Key), b.build(entry.Value)
-		if i == 0 {
-			n.at = key.at
-		}
-		switch {
-		case entry.Key.IsMergeKey():
-			all = append(all, b.merge(key, value)...)
-		case key.kind == listKind || key.kind == mapKind:
-			b.errs.add(key.at, "a key must be text; if this is a value that starts with { or [, put it in quotes")
-		case own[key.text] != nil:
-			b.errs.add(key.at, "duplicate key %s, first set on line %d; keep one", quote(key.text), own[key.text].at.Line)
-		default:
-			own[key.text] = key
-			all = append(all, pair{key, value})
-		}
-	}
-	seen := map[string]bool{}
-	for _, p := range all {
-		if winner := own[p.key.text]; !seen[p.key.text] && (winner == nil || winner == p.key) {
-			seen[p.key.text] = true
-			n.pairs = append(n.pairs, p)
-			n.size += p.key.size + p.value.size
-		}
-	}
-}
-
-func (b *builder) merge(key, value *node) []pair {
-	sources := []*node{value}
-	if value.kind == listKind {
-		sources = value.items
-	}
-	var pairs []pair
-	for _, from := range sources {
-		if b.merged += nodeCost * Size(1+len(from.pairs)); b.merged > maxExpanded {
-			b.tooLarge(key.at)
-			return nil
-		}
-		if from.kind != mapKind {
-			b.errs.add(key.at, "<< merges maps, as in <<: *defaults, but this is %s", from.describe())
-		}
-		pairs = append(pairs, from.pairs...)
-	}
-	return pairs
-}
-
-// describe names n in a message that says what was wanted in its place.
-func (n *node) describe() string {
-	switch {
-	case n.kind == listKind:
-		return "a list"
-	case n.kind == mapKind:
-		return "a map"
-	case strings.TrimSpace(n.text) == "":
-		return "empty"
-	}
-	return quote(n.text)
+	return b.finish(n)
 }

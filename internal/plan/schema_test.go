@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+const schemaPath = "../../schema/plan.schema.json"
+
+func compileSchema(t *testing.T, fragment string) *jsonschema.Schema {
+	t.Helper()
+	schema, err := jsonschema.NewCompiler().Compile(schemaPath + fragment)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return schema
+}
+
+// asJSON types plain scalars as an editor would.
+func asJSON(n *node) any {
+	switch n.kind {
+	case nullKind:
+		return nil
+	case listKind:
+		list := []any{}
+		for _, item := range n.items {
+			list = append(list, asJSON(item))
+		}
+		return list
+	case mapKind:
+		object := map[string]any{}
+		for _, p := range n.pairs {
+			object[p.key.text] = asJSON(p.value)
+		}
+		return object
+	}
+	var typed any
+	if json.Unmarshal([]byte(n.text), &typed) == nil {
+		return typed
+	}
+	return n.text
+}
+
+func validate(t *testing.T, schema *jsonschema.Schema, text string) error {
+	t.Helper()
+	root, err := parseYAML(&source{name: "p.yml", text: text})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return schema.Validate(asJSON(root))
+}
+
+func TestRealPlansMatchTheSchema(t *testing.T) {
+	whole, check := compileSchema(t, ""), compileSchema(t, "#/$defs/check")
+	plans := []string{readFile(t, "testdata/full.yml"), unpinned}
+	for _, block := range strings.Split(readFile(t, "../../docs/plan.md"), "```yaml\n")[1:] {
+		text, _, _ := strings.Cut(block, "```")
+		plans = append(plans, text)
+	}
+	if len(plans) < 4 {
+		t.Fatal("found no plans in the docs")
+	}
+	for _, text := range plans {
+		if err := validate(t, whole, text); err != nil {
+			t.Error(err)
+		}
+		for _, c := range mustParse(t, text).Checks {
+			data, _ := json.Marshal(c)
+			if err := validate(t, check, string(data)); err != nil {
+				t.Error(err)
+			}
+			// A receipt's copy of a check can be pasted into a plan.
+			back := mustParse(t, `{"checks": {"`+c.Name+`": `+string(data)+"}}").Checks[0]
+			back.Limits.Chosen = c.Limits.Chosen
+			equal(t, back, c, ignorePlace)
+		}
+	}
+}
+
+func TestSchemaAndParserAgree(t *testing.T) {
+	schema := compileSchema(t, "")
+	for _, text := range []string{
+		withLine("limits: {memory: 4 GB, disk: 512Mi, log: 1.5k, timeout: 1h 30 min, cpus: 500m}"), withLine("limits:"),
+		withLine("limits: {memory: 512}"), withLine("limits: {timeout: 30}"), withLine("limits: {pids: 0}"), withLine("limits: {cpus: 0}"),
+		withLine("env: {A: 1, b.c: true}"), withLine("env: {A: ~}"), withLine("env: {1A: b}"), withLine("env: {VERIFY_REPORTS: b}"),
+		withLine("artifacts: a"), withLine("gate: red"), withLine("") + "version: 2\n", withLine("") + "  a b: {steps: [{run: x}]}\n",
+		withStep("argv: [true, 1]"), withStep("argv: make"), withStep("argv: make test"), withStep("argv: []"), withStep("name: a"),
+		withStep("{run: a, argv: [b]}"), withStep("{argv: [b], shell: sh}"), withStep(`run: " "`), withStep("a"),
+		"image: i\nchecks: {}\n", "image: i\nchecks: {a: {steps: {run: a}}}\n", "checks: {a: {steps: [{run: a}]}}\n",
+	} {
+		_, parseErr := Parse("p.yml", []byte(text))
+		if schemaErr := validate(t, schema, text); (parseErr == nil) != (schemaErr == nil) {
+			t.Errorf("%q:\nparser: %v\nschema: %v", text, parseErr, schemaErr)
+		}
+	}
+}
+
+func TestSchemaAndDocsHaveEveryKey(t *testing.T) {
+	var d decoder
+	docs := readFile(t, "../../docs/plan.md")
+	for fragment, keys := range map[string][]string{
+		"":               keysOf(d.planFields(nil, nil)),
+		"#/$defs/check":  keysOf(d.checkFields(nil, nil)),
+		"#/$defs/step":   keysOf(d.stepFields(nil)),
+		"#/$defs/limits": LimitKeys(),
+	} {
+		equal(t, slices.Sorted(maps.Keys(compileSchema(t, fragment).Properties)), slices.Sorted(slices.Values(keys)))
+		for _, key := range keys {
+			if !strings.Contains(docs, "| `"+key+"` |") {
+				t.Errorf("docs/plan.md has no row for %s", key)
+			}
+		}
+	}
+	var shells []string
+	for _, v := range compileSchema(t, "#/$defs/step").Properties["shell"].Enum.Values {
+		shells = append(shells, v.(string))
+	}
+	equal(t, slices.Sorted(slices.Values(shells)), Shells())
+}
