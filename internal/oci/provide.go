@@ -1,0 +1,195 @@
+package oci
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/org/verify-action/internal/oci/layers"
+)
+
+// Unpacker is where layers go: a *layers.Store, or a way to one. Both methods
+// are called from several goroutines at once. Unpack must check the blob
+// against the layer, and report a refusal as a *layers.Error.
+type Unpacker interface {
+	Missing(context.Context, []layers.Layer) ([]layers.Layer, error)
+	Unpack(context.Context, layers.Layer, io.Reader) error
+}
+
+const parallelLayers = 4
+
+// Provide sends the Unpacker each layer of img that it lacks. progress may be nil.
+func (s *Store) Provide(ctx context.Context, img *Image, to Unpacker, progress Progress) error {
+	defer img.source.release()
+	missing, err := to.Missing(ctx, img.Layers)
+	if err != nil || len(missing) == 0 {
+		return fromUnpacker(err)
+	}
+	unlock, err := s.share()
+	if err != nil {
+		return cacheError(err)
+	}
+	defer unlock()
+
+	// The largest layer decides when the pull ends, so it starts first.
+	missing = slices.SortedStableFunc(slices.Values(missing), func(a, b layers.Layer) int { return cmp.Compare(b.Size, a.Size) })
+	var total int64
+	for _, l := range missing {
+		total += l.Size
+	}
+	if progress == nil {
+		progress = NewProgress(io.Discard, false)
+	}
+	progress.Start(img.name, total)
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelLayers)
+	for _, l := range missing {
+		group.Go(func() error {
+			return (&delivery{store: s, from: img.source, to: to, layer: l, progress: progress}).run(groupCtx)
+		})
+	}
+	err = group.Wait()
+	progress.Finish(err == nil)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// delivery brings one layer to the Unpacker.
+type delivery struct {
+	store    *Store
+	from     source
+	to       Unpacker
+	layer    layers.Layer
+	progress Progress
+	reported int64
+}
+
+// reached reports progress, which never goes back when a layer starts again.
+func (d *delivery) reached(bytes int64) {
+	if bytes = min(bytes, d.layer.Size); bytes > d.reported {
+		d.progress.Add(bytes - d.reported)
+		d.reported = bytes
+	}
+}
+
+func (d *delivery) run(ctx context.Context) error {
+	if err := d.layer.Validate(); err != nil {
+		return fromUnpacker(err)
+	}
+	unlock, err := d.store.lockLayer(ctx, d.layer.DiffID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if missing, err := d.to.Missing(ctx, []layers.Layer{d.layer}); err != nil || len(missing) == 0 {
+		d.reached(d.layer.Size)
+		return fromUnpacker(err)
+	}
+	if _, remote := d.from.(*registry); !remote {
+		return d.send(ctx, d.from.openLayer, nil)
+	}
+
+	cached := d.store.blobPath(d.layer.Digest)
+	if file, err := openRegular(cached); err == nil {
+		err = d.send(ctx, func(context.Context, layers.Layer) (io.ReadCloser, error) { return file, nil }, nil)
+		// Damage can show as any kind of failure, so the file itself is asked.
+		if err == nil || ctx.Err() != nil || intact(cached, d.layer.Digest) {
+			return err
+		}
+		os.Remove(cached)
+	}
+	temp, err := d.store.createTemp()
+	if err != nil {
+		return cacheError(err)
+	}
+	if err := d.send(ctx, d.from.openLayer, temp); err != nil {
+		discard(temp)
+		return err
+	}
+	return cacheError(d.store.commit(temp, cached))
+}
+
+// send streams the blob to the Unpacker, and to copyTo unless that is nil.
+func (d *delivery) send(ctx context.Context, open func(context.Context, layers.Layer) (io.ReadCloser, error), copyTo *os.File) error {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	blob, err := open(reading, d.layer)
+	if err != nil {
+		return err
+	}
+	defer blob.Close()
+	// The byte after the last lets the Unpacker see a blob that is too long.
+	stream := &progressReader{ctx: reading, r: io.LimitReader(blob, d.layer.Size+1), copyTo: copyTo, reached: d.reached}
+	refusal := d.to.Unpack(ctx, d.layer, stream)
+
+	// An Unpacker may have left a goroutine in Read. Once stop has woken it and
+	// the mutex is ours, it can touch nothing more.
+	stop()
+	stream.mu.Lock()
+	defer stream.mu.Unlock()
+	var known *Error
+	switch {
+	case refusal == nil:
+		return nil
+	case stream.err == nil, errors.Is(stream.err, io.EOF), errors.Is(stream.err, context.Canceled):
+		return fromUnpacker(refusal)
+	case errors.As(stream.err, &known):
+		// The Unpacker saw only a short blob, and calls it corrupt.
+		return known
+	}
+	return errorf(Unavailable, "layer %s cannot be read (%s); check the disk that it is on", d.layer.Name(), reason(stream.err))
+}
+
+func intact(path, digest string) bool {
+	file, err := openRegular(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return err == nil && fmt.Sprintf("sha256:%x", hash.Sum(nil)) == digest
+}
+
+// progressReader counts what is read, ends with ctx, and keeps its first error.
+type progressReader struct {
+	ctx context.Context
+	r   io.Reader
+	// These two may be nil.
+	copyTo  *os.File
+	reached func(bytes int64)
+
+	mu    sync.Mutex
+	bytes int64
+	err   error
+}
+
+func (p *progressReader) Read(buffer []byte) (n int, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := cmp.Or(p.err, p.ctx.Err()); err != nil {
+		p.err = err
+		return 0, err
+	}
+	n, p.err = p.r.Read(buffer)
+	if p.copyTo != nil {
+		if _, err := p.copyTo.Write(buffer[:n]); err != nil {
+			n, p.err = 0, cacheError(err)
+		}
+	}
+	p.bytes += int64(n)
+	if p.reached != nil {
+		p.reached(p.bytes)
+	}
+	return n, p.err
+}
