@@ -1,0 +1,94 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/testenv"
+)
+
+const someone = 54321
+
+func TestOtherOwners(t *testing.T) {
+	testenv.Root(t)
+	c := newCheckout(t, files{"a": "", "dir/b": "", "dir/c": "", "group": "", "secret": ""})
+	commit := c.git("rev-parse", "HEAD")
+	c.must(filepath.WalkDir(c.dir, func(p string, _ fs.DirEntry, _ error) error { return os.Lchown(p, someone, someone) }))
+	for _, name := range []string{"dir", "dir/b", "secret"} {
+		c.must(os.Lchown(c.path(name), 0, someone))
+	}
+	c.must(os.Lchown(c.path("group"), someone, 0))
+	s := c.scan()
+	if s.Dirty || s.Commit != commit {
+		t.Errorf("snapshot = %+v", s)
+	}
+	wantPaths(t, s.View([]string{"secret"}).Foreign, "dir", "group")
+}
+
+// inChild reports whether the test is running in a child with these
+// attributes. If it is not, it runs it in one.
+func inChild(t *testing.T, attr *syscall.SysProcAttr) bool {
+	t.Helper()
+	if os.Getenv("WORKSPACE_TEST_CHILD") != "" {
+		return true
+	}
+	// Through /proc, since another user may not enter the binary's folder.
+	cmd := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$", "-test.v")
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", append(os.Environ(), "WORKSPACE_TEST_CHILD=1", "TMPDIR=/tmp"), attr
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
+		t.Errorf("%v\n%s", err, out)
+	}
+	return false
+}
+
+func TestMounts(t *testing.T) {
+	testenv.Root(t)
+	if !inChild(t, &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}) {
+		return
+	}
+	c := newCheckout(t, files{"a": ""})
+	data := newFolder(t, files{"file": ""})
+	c.write(files{"my data/beneath": ""})
+	c.must(unix.Mount(data.dir, c.path("my data"), "", unix.MS_BIND, ""))
+	defer func() { c.must(unix.Unmount(c.path("my data"), 0)) }()
+	s := c.wantClean()
+	wantWarning(t, s.Warnings, `mounted at "my data"`)
+	wantPaths(t, s.View(nil).Hidden, ".git", "my data")
+	if s := c.scan(c.path("my data")); len(s.Warnings) > 0 {
+		t.Errorf("a private mount gives %q", s.Warnings)
+	}
+
+	// This covers the first mount, so its path is a plain folder again.
+	c.must(unix.Mount(c.dir, c.dir, "", unix.MS_BIND, ""))
+	defer func() { c.must(unix.Unmount(c.dir, 0)) }()
+	wantPaths(t, c.wantDirty().View(nil).Hidden, ".git")
+}
+
+func TestUnreadable(t *testing.T) {
+	if os.Geteuid() == 0 && !inChild(t, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: someone, Gid: someone}}) {
+		return
+	}
+	c := newCheckout(t, files{".gitignore": "data\n", "file": "1", "dir/a": ""})
+	c.write(files{"data/db/x": ""})
+	c.must(os.Chmod(c.path("data/db"), 0))
+	defer func() { c.must(os.Chmod(c.path("data/db"), 0o755)) }()
+	s := c.wantClean()
+	wantWarning(t, s.Warnings, `"data/db" cannot be read`)
+	wantPaths(t, s.View(nil).Hidden, ".git", "data/db")
+
+	for _, name := range []string{"file", "dir"} {
+		c.must(os.Chmod(c.path(name), 0))
+		_, err := Scan(t.Context(), Options{Dir: c.dir})
+		if err == nil || !strings.Contains(err.Error(), `"`+name) || !strings.Contains(err.Error(), "make it readable") {
+			t.Errorf("%s: error = %v", name, err)
+		}
+		c.must(os.Chmod(c.path(name), 0o755))
+	}
+}

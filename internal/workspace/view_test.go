@@ -1,0 +1,51 @@
+//go:build unix
+
+package workspace
+
+import (
+	"fmt"
+	"os"
+	"testing"
+)
+
+func TestHidden(t *testing.T) {
+	c := newCheckout(t, files{
+		".gitignore": "node_modules\n", ".env": "", "api/.env": "", "api/keys/a.pem": "", "keys": "", "[id].txt": "",
+	})
+	c.write(files{"node_modules/x/.git/config": "", "node_modules/y/.git": "", ".verify/summary.json": ""})
+	link := t.TempDir() + "/link"
+	c.must(os.Symlink(c.dir, link))
+	s := c.scan(link+"/.verify", c.path(".verify/inner"), c.path("later/cache"), t.TempDir())
+	if s.Dirty {
+		t.Error("a private folder is part of the tree")
+	}
+	const nestedX, nestedY = "node_modules/x/.git", "node_modules/y/.git"
+	for glob, want := range map[string][]string{
+		"nothing":        {".git", ".verify", "later/cache", nestedX, nestedY},
+		".env":           {".env", ".git", ".verify", "api/.env", "later/cache", nestedX, nestedY},
+		"/.env":          {".env", ".git", ".verify", "later/cache", nestedX, nestedY},
+		"./.env":         {".env", ".git", ".verify", "later/cache", nestedX, nestedY},
+		"keys/":          {".git", ".verify", "api/keys", "later/cache", nestedX, nestedY},
+		"**/*.{pem,key}": {".git", ".verify", "api/keys/a.pem", "later/cache", nestedX, nestedY},
+		"api/**":         {".git", ".verify", "api", "later/cache", nestedX, nestedY},
+		"[id].txt":       {".git", ".verify", "[id].txt", "later/cache", nestedX, nestedY},
+		"node_modules":   {".git", ".verify", "later/cache", "node_modules"},
+	} {
+		t.Run(glob, func(t *testing.T) { wantPaths(t, s.View([]string{glob}).Hidden, want...) })
+	}
+	wantPaths(t, s.View(nil).Ignored, "node_modules/")
+	wantPaths(t, s.View([]string{"node_modules"}).Ignored)
+	wantPaths(t, s.View(nil).Foreign)
+}
+
+func TestIgnoredIsBounded(t *testing.T) {
+	content := files{".gitignore": "*.o\n"}
+	for i := range maxIgnored + 1 {
+		content[fmt.Sprintf("%04d.o", i)] = ""
+	}
+	view := newFolder(t, content).scan().View(nil)
+	if len(view.Ignored) != maxIgnored || view.Ignored[0] != "0000.o" {
+		t.Errorf("%d paths from %q", len(view.Ignored), view.Ignored[0])
+	}
+	wantWarning(t, view.Warnings, "first 1000 of 1001")
+}
