@@ -1,9 +1,9 @@
 package console
 
 import (
-	"strconv"
 	"strings"
 
+	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/text"
 )
@@ -17,27 +17,13 @@ func Outcome(v receipt.Verdict, reason receipt.Reason) string {
 	return s
 }
 
-// StepTitle returns one harmless line for r.Steps[i]: its name, else its script, else its command.
+// StepTitle returns one harmless line for r.Steps[i], as the live log called it.
 func StepTitle(r *receipt.Receipt, i int) string {
-	step := r.Steps[i]
-	if step.Name != "" {
-		return text.Line(step.Name, maxName)
+	step := plan.Step{Name: r.Steps[i].Name, Argv: r.Steps[i].Argv}
+	if i < len(r.Plan.Check.Steps) {
+		step = r.Plan.Check.Steps[i]
 	}
-	if planned := r.Plan.Check.Steps; i < len(planned) && planned[i].Run != "" {
-		first, _, more := strings.Cut(strings.TrimSpace(planned[i].Run), "\n")
-		if more {
-			first += " …"
-		}
-		return text.Line(first, maxName)
-	}
-	words := make([]string, len(step.Argv))
-	for n, word := range step.Argv {
-		if word == "" || strings.ContainsAny(word, " \t\n\"'") {
-			word = strconv.Quote(word)
-		}
-		words[n] = word
-	}
-	return text.Line(strings.Join(words, " "), maxName)
+	return text.Line(step.Title(), maxName)
 }
 
 // Excerpt is the end of one stream of a step, as harmless text.

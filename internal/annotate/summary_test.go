@@ -1,0 +1,101 @@
+package annotate
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	markdownhtml "github.com/yuin/goldmark/renderer/html"
+	"golang.org/x/net/html"
+	"pgregory.net/rapid"
+
+	"github.com/org/verify-action/internal/annotate/runnertest"
+	"github.com/org/verify-action/internal/receipt"
+)
+
+// checkRendering renders a summary with raw HTML allowed, as GitHub does. It
+// may hold only our own elements, some in known numbers, and untrusted text
+// only inside code, where GitHub makes no links or mentions.
+func checkRendering(t *rapid.T, summary string, counts map[string]int) {
+	var page bytes.Buffer
+	gfm := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(markdownhtml.WithUnsafe()))
+	if err := gfm.Convert([]byte(summary), &page); err != nil {
+		t.Fatal(err)
+	}
+	root, err := html.Parse(&page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ours := strings.Fields("html head body h3 table thead tbody tr th td p ul li details summary code pre")
+	seen := map[string]int{}
+	for n := range root.Descendants() {
+		inCode := n.Parent.Data == "code" || n.Parent.Data == "pre"
+		switch {
+		case n.Type == html.TextNode && (inCode || !(strings.Contains(n.Data, runnertest.Marker) || strings.ContainsAny(n.Data, "@`|<#"))):
+		case n.Type == html.ElementNode && !inCode && slices.Contains(ours, n.Data):
+			seen[n.Data]++
+		default:
+			t.Fatalf("%q got through in:\n%s", n.Data, summary)
+		}
+	}
+	for element, want := range counts {
+		if seen[element] != want {
+			t.Fatalf("%d of <%s>, want %d, in:\n%s", seen[element], element, want, summary)
+		}
+	}
+}
+
+func TestSummary(t *testing.T) {
+	lint := runnertest.Ended("lint", "", "", "")
+	lint.Receipt.Warnings = []string{"a tag was used"}
+	run := runnertest.NewRun(t, t.TempDir(), lint, runnertest.Ended("unit", receipt.ExitCode, "want <nil>\n", ""))
+	run.Summary.Planned = append(run.Summary.Planned, "e2e")
+	want := strings.ReplaceAll(`### ❌ 1 of 2 checks failed
+
+| Check | Verdict | Time | Why |
+|---|---|--:|---|
+| 'unit' | ❌ failed | 2.3s | 'exit_code' 'Step 1 did not succeed.' |
+| 'lint' | ✅ passed | 2.3s | ⚠️ 1 warning |
+
+In the plan, but not run: 'e2e'
+
+<details><summary>❌ <code>unit</code></summary>
+
+- Result: 'Step 1 did not succeed.'
+- Image: 'oci:image'
+- Image digest: 'sha256:image-of-unit'
+- Step 1, exit code 1: 'go test'
+
+End of its stdout:
+
+<pre>
+want &lt;nil&gt;
+</pre>
+
+</details>
+
+<details><summary>✅ <code>lint</code></summary>
+
+- Warning: 'a tag was used'
+- Image: 'oci:image'
+- Image digest: 'sha256:image-of-lint'
+
+</details>
+
+Digest of summary.json: 'sha256:summary'
+
+`, "'", "`")
+	if diff := cmp.Diff(want, runSummary(run)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestALongRunOfBackticksNeedsNoLongFence(t *testing.T) {
+	if got, want := code(strings.Repeat("`", 90), 100), "`"+strings.Repeat("'", 90)+"`"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
