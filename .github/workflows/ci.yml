@@ -1,0 +1,87 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_call:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+        with:
+          go-version-file: go.mod
+      - run: .ci/run
+
+  action:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+        with:
+          go-version-file: go.mod
+      - run: make demo-image
+
+      # With no `binary`, the shim builds from source, as it does in a fork.
+      - name: Run the example's plan
+        id: plan
+        uses: ./
+        with:
+          workspace: examples/go
+          out: ${{ runner.temp }}/plan
+
+      - name: Run a script that fails
+        id: script
+        uses: ./
+        with:
+          image: oci:${{ github.workspace }}/bin/go-image
+          run: exit 7
+          workspace: examples/go
+          out: ${{ runner.temp }}/script
+          fail: false
+
+      - name: Check the outputs
+        env:
+          PLAN: ${{ steps.plan.outputs.verdict }}
+          SCRIPT: ${{ steps.script.outputs.verdict }} ${{ fromJSON(steps.script.outputs.receipt).steps[0].exitCode }}
+        run: |
+          test "$PLAN" = passed
+          test "$SCRIPT" = "failed 7"
+
+  no-sandbox:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 5
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - id: verify
+        uses: ./
+        with:
+          workspace: examples/go
+          fail: false
+      - name: Check that it was blocked
+        shell: bash
+        env:
+          OUTCOME: ${{ steps.verify.outputs.verdict }} ${{ steps.verify.outputs.reason }}
+        run: test "$OUTCOME" = "blocked sandbox_unavailable"
