@@ -18,11 +18,11 @@ import (
 
 const (
 	tempSuffix   = ".tmp"
-	maxPathBytes = 1024
+	maxPathBytes = 2048
 )
 
 // ErrBadName means that a receipt cannot record a file of that name.
-var ErrBadName = errors.New("a file's name must be a relative path in UTF-8, of at most 1024 bytes")
+var ErrBadName = errors.New("a file's name must be a relative path in UTF-8, of at most 2048 bytes")
 
 // File is a file in a check's folder. It converts to an Artifact.
 type File struct {

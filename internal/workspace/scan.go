@@ -19,6 +19,8 @@ type scanner struct {
 	dir   string
 	git   string
 	cache *statCache
+	// ignored counts the topmost paths that were left out of the tree.
+	ignored int
 
 	mu       sync.Mutex
 	warnings []string
@@ -59,6 +61,9 @@ func (s *Snapshot) scan(ctx context.Context, cacheDir string) error {
 	sc.cache.save()
 	s.Commit, s.Tree, s.Dirty = b.commit.String(), tree.String(), dirty
 	s.Warnings = sc.finalWarnings()
+	if sc.ignored > maxIgnored {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("git ignores %d paths, and source.ignored lists no more than the first %d", sc.ignored, maxIgnored))
+	}
 	return ctx.Err()
 }
 

@@ -138,6 +138,7 @@ func modeOnDisk(n *node) mode {
 
 func (b *builder) leaveOut(n *node) {
 	n.ignored = true
+	b.ignored++
 	b.hideUnreadable(n)
 }
 

@@ -18,30 +18,23 @@ type View struct {
 	// Hidden must not be visible. It names private paths even if they do not exist yet.
 	Hidden []string
 	// Ignored stay visible but are not part of Tree. Folders end in a slash.
+	// If the list is cut, Snapshot.Warnings says so.
 	Ignored []string
 	// Foreign are visible, and have another uid or gid than Dir.
 	Foreign []string
-	// Warnings belong to this view alone; those about Ignored being cut are here.
-	Warnings []string
 }
 
 // View applies a check's exclude globs. A pattern without a slash matches at
 // any depth, a leading slash anchors it, and a trailing one matches only folders.
 func (s *Snapshot) View(exclude []string) View {
-	patterns, err := parseExcludes(exclude)
+	patterns, _ := parseExcludes(exclude) // A bad glob still hides the path that it spells.
 	v := &viewer{owner: s.root.owner, exclude: patterns}
 	v.View = View{Hidden: append([]string{}, s.private...), Ignored: []string{}, Foreign: []string{}}
-	if err != nil {
-		v.Warnings = append(v.Warnings, err.Error())
-	}
 	v.visit(s.root, false, false)
 	v.Hidden = topmost(v.Hidden)
 	slices.Sort(v.Ignored)
 	slices.Sort(v.Foreign)
-	if n := len(v.Ignored); n > maxIgnored {
-		v.Ignored = v.Ignored[:maxIgnored]
-		v.Warnings = append(v.Warnings, fmt.Sprintf("source.ignored lists only the first %d of %d ignored paths", maxIgnored, n))
-	}
+	v.Ignored = v.Ignored[:min(len(v.Ignored), maxIgnored)]
 	return v.View
 }
 
@@ -87,7 +80,7 @@ type exclusion struct {
 	glob string
 	// anchored globs match the whole path, others the last name.
 	anchored, foldersOnly bool
-	// literal is set for a glob that is not valid: hiding too much is safer than too little.
+	// literal is set for a glob that is not valid.
 	literal bool
 }
 

@@ -43,9 +43,10 @@ func TestIgnoredIsBounded(t *testing.T) {
 	for i := range maxIgnored + 1 {
 		content[fmt.Sprintf("%04d.o", i)] = ""
 	}
-	view := newFolder(t, content).scan().View(nil)
+	s := newFolder(t, content).scan()
+	view := s.View(nil)
 	if len(view.Ignored) != maxIgnored || view.Ignored[0] != "0000.o" {
 		t.Errorf("%d paths from %q", len(view.Ignored), view.Ignored[0])
 	}
-	wantWarning(t, view.Warnings, "first 1000 of 1001")
+	wantWarning(t, s.Warnings, "ignores 1001 paths")
 }
