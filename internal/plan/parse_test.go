@@ -167,6 +167,8 @@ checks:
 func TestMistakes(t *testing.T) {
 	for _, c := range [][2]string{
 		{"", "p.yml:1:1: the plan is empty"},
+		{"version:\u00A01\n" + withLine(""), "p.yml:1:9: a no-break space"},
+		{"```yaml\n" + withLine("") + "```\n", "remove the Markdown fence"},
 		{"- a\n", "the plan must be a map"},
 		{"image: i\n", "has no checks"},
 		{"image: i\nchecks: {}\n", "p.yml:2:9: the plan has no checks"},

@@ -99,12 +99,20 @@ func (b *builder) syntaxError(at Position, complaint string) error {
 	if at.Column == 0 {
 		at.Column = utf8.RuneCountInString(indent) + 1
 	}
+	// A key that lacks its space is noticed only on a later line.
+	for i, earlier := range lines[:min(at.Line, len(lines))] {
+		if key, _, ok := strings.Cut(earlier, ":\u00A0"); ok && madeOf(strings.TrimLeft(key, " -"), "_-.") {
+			return errorAt(Position{b.name, i + 1, len(key) + 2}, "a no-break space follows the colon, as in text copied from a web page; use a plain space")
+		}
+	}
 	fix := "check the indentation, brackets and quotes"
 	switch {
 	case strings.Contains(indent, "\t"):
 		return errorAt(Position{b.name, at.Line, strings.Index(indent, "\t") + 1}, "a tab indents this line, which YAML does not allow; use spaces")
 	case strings.Contains(indent, "\u00A0"):
 		fix = "no-break spaces indent this line; use plain ones"
+	case strings.HasPrefix(content, "```"):
+		fix = "remove the Markdown fence"
 	case strings.IndexAny(content, "<=>") == 0 && len(content) >= 7 && strings.Count(content[:7], content[:1]) == 7:
 		fix = "resolve the merge conflict"
 	case strings.Contains(content, "*"):
