@@ -34,8 +34,9 @@ func checkRendering(t *rapid.T, summary string, counts map[string]int) {
 	seen := map[string]int{}
 	for n := range root.Descendants() {
 		inCode := n.Parent.Data == "code" || n.Parent.Data == "pre"
+		untrusted := strings.Contains(n.Data, runnertest.Marker) || strings.ContainsAny(n.Data, "@`|<#")
 		switch {
-		case n.Type == html.TextNode && (inCode || !(strings.Contains(n.Data, runnertest.Marker) || strings.ContainsAny(n.Data, "@`|<#"))):
+		case n.Type == html.TextNode && (inCode || !untrusted):
 		case n.Type == html.ElementNode && !inCode && slices.Contains(ours, n.Data):
 			seen[n.Data]++
 		default:
