@@ -35,10 +35,11 @@ func (r *registry) explain(err error, kind endpoint, id string) *Error {
 	switch {
 	case errors.As(err, &known):
 		return known
+	case errors.As(err, &certificate):
+		// Before any status, which on loopback is that of the try with plain HTTP.
+		return errorf(Unavailable, "the certificate of %s is not trusted (%s); add its authority to the system's, or name it in SSL_CERT_FILE", host, r.wire.redact(certificate.Err.Error()))
 	case errors.As(err, &status):
 		return r.explainStatus(status, kind, id)
-	case errors.As(err, &certificate):
-		return errorf(Unavailable, "the certificate of %s is not trusted (%s); add its authority to the system's, or name it in SSL_CERT_FILE", host, r.wire.redact(certificate.Err.Error()))
 	case errors.Is(err, errStalled):
 		return retryablef("%s sent nothing for %s; check the network and try again", host, r.patience.stall)
 	case errors.As(err, &dns):

@@ -58,7 +58,7 @@ func parseManifest(ref Ref, data []byte) (*manifest, error) {
 	case m.Config != nil && m.Manifests != nil:
 		// Two tools could read one digest as two different images.
 		return nil, malformed(ref, "a manifest is also an index")
-	case m.Config == nil && m.Manifests == nil:
+	case m.Manifests == nil && (m.Config == nil || m.Config.Digest == ""):
 		return nil, errorf(Unavailable, "%s is neither a manifest nor an index; `verify-action pin` prints the right digest, which is not the image id", ref.label())
 	}
 	return &m, nil

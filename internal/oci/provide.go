@@ -112,7 +112,9 @@ func (d *delivery) run(ctx context.Context) error {
 	if err != nil {
 		return cacheError(err)
 	}
-	if err := d.send(ctx, d.from.openLayer, temp); err != nil {
+	err = d.send(ctx, d.from.openLayer, temp)
+	// An Unpacker that has come by the layer in the meantime need not read it all.
+	if written, _ := temp.Seek(0, io.SeekCurrent); err != nil || written != d.layer.Size {
 		discard(temp)
 		return err
 	}
