@@ -3,6 +3,8 @@ package workspace
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -42,11 +44,49 @@ func (n *indexNode) add(name string) *indexNode {
 
 // readIndex asks git, which knows every variant of the index: split, sparse, and those to come.
 func readIndex(ctx context.Context, g git) (*indexNode, error) {
-	out, err := g.run(ctx, "", "ls-files", "-z", "-t", "--stage")
+	out, err := g.listFiles(ctx, "-t", "--stage")
 	if err != nil {
 		return nil, err
 	}
 	return parseIndex(string(out))
+}
+
+// listFiles runs ls-files. Git renews the time of a split index's shared part
+// whenever it reads it, so it is given a copy of such an index.
+func (g git) listFiles(ctx context.Context, args ...string) ([]byte, error) {
+	var shared []string
+	entries, _ := os.ReadDir(g.gitDir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "sharedindex.") {
+			shared = append(shared, entry.Name())
+		}
+	}
+	if len(shared) > 0 {
+		temp, err := os.MkdirTemp("", "verify-action-index-")
+		if err != nil {
+			return nil, withoutPath(err)
+		}
+		defer os.RemoveAll(temp)
+		if err := g.copyIndex(temp, shared); err != nil {
+			return nil, withoutPath(err)
+		}
+		g.repo = &repo{top: g.top, gitDir: temp, commonDir: g.commonDir}
+	}
+	return g.run(ctx, "", append([]string{"ls-files", "-z"}, args...)...)
+}
+
+// copyIndex makes dir the git folder of a linked work tree with this index.
+func (r *repo) copyIndex(dir string, shared []string) error {
+	for _, name := range append(shared, "HEAD", "index") {
+		data, err := readRegular(filepath.Join(r.gitDir, name), 0, maxGitOutput)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(dir, name), data, 0o600)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(dir, "commondir"), []byte(r.commonDir), 0o600)
 }
 
 // parseIndex reads records of the form "H 100644 <id> 0\t<path>\x00".

@@ -86,8 +86,12 @@ func readPointer(file, label string) string {
 // maxSmallFile bounds lists of rules and the like.
 const maxSmallFile = 16 << 20
 
-// readSmall reads a regular file whole.
 func readSmall(name string, flags int) ([]byte, error) {
+	return readRegular(name, flags, maxSmallFile)
+}
+
+// readRegular reads a regular file whole.
+func readRegular(name string, flags int, limit int64) ([]byte, error) {
 	// Without O_NONBLOCK, opening a FIFO waits for a writer.
 	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|flags, 0)
 	if err != nil {
@@ -100,8 +104,8 @@ func readSmall(name string, flags int) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, errors.New("not a regular file")
-	case info.Size() > maxSmallFile:
-		return nil, fmt.Errorf("larger than %d MiB", maxSmallFile>>20)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("larger than %d MiB", limit>>20)
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
@@ -240,7 +244,7 @@ func Tracked(ctx context.Context, dir string) (bool, error) {
 	if g.usable() == nil {
 		rel, _ := within(r.top, dir)
 		// Scan warns about a repository that git cannot read.
-		out, _ = g.run(ctx, "", "ls-files", "-z", "--", ":(literal,top)"+rel)
+		out, _ = g.listFiles(ctx, "--", ":(literal,top)"+rel)
 	}
 	return len(out) > 0, ctx.Err()
 }

@@ -107,6 +107,7 @@ func TestCallersGitVariablesHaveNoSay(t *testing.T) {
 
 func TestWritesNothing(t *testing.T) {
 	c := newCheckout(t, files{"a": "1", "b": "1"})
+	c.git("update-index", "--split-index")
 	c.write(files{"a": "1", "b": "2", "c": "\r\n"})
 	state := func() (lines []string) {
 		c.must(filepath.Walk(c.dir, func(p string, info fs.FileInfo, err error) error {
@@ -116,6 +117,7 @@ func TestWritesNothing(t *testing.T) {
 		return lines
 	}
 	before := state()
+	time.Sleep(20 * time.Millisecond) // A write within one tick of the clock would not show.
 	c.wantDirty()
 	if diff := cmp.Diff(before, state()); diff != "" {
 		t.Error(diff)
