@@ -1,0 +1,110 @@
+//go:build cgo
+
+package elevate
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+const pipeSize = 1 << 20
+
+// widePipe is a pipe for bulk data, where the default 64 KiB would cost a context switch for each.
+func widePipe() (r, w *os.File, err error) {
+	if r, w, err = os.Pipe(); err != nil {
+		return nil, nil, err
+	}
+	if raw, err := w.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeSize) })
+	}
+	return r, w, nil
+}
+
+// box is our side of a sandbox that the helper holds.
+type box struct {
+	mu               sync.Mutex
+	call             *call
+	built            sandbox.Built
+	commands, events *os.File
+}
+
+func (b *box) Init() io.ReadWriter {
+	return struct {
+		io.Reader
+		io.Writer
+	}{b.events, b.commands}
+}
+
+func (b *box) Built() sandbox.Built { return b.built }
+
+func (b *box) ask(op op) (reply, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.call.ask(request{Op: op})
+}
+
+func (b *box) Counters() (sandbox.Counters, error) {
+	r, err := b.ask(opCounters)
+	return r.Counters, err
+}
+
+func (b *box) Kill() error {
+	// This alone ends the first process, should the helper be gone.
+	b.commands.Close()
+	_, err := b.ask(opKill)
+	return err
+}
+
+func (b *box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Collected, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var visitErr error
+	r, err := b.call.ask(request{Op: opCollect, Collection: req})
+	for err == nil && r.File != "" {
+		content := &pieces{call: b.call}
+		if visitErr == nil {
+			visitErr = visit(r.File, content)
+		}
+		if _, err = io.Copy(io.Discard, content); err == nil {
+			r, err = b.call.receive()
+		}
+	}
+	return r.Collected, errors.Join(visitErr, err)
+}
+
+func (b *box) Close() error {
+	b.commands.Close()
+	b.events.Close()
+	_, err := b.ask(opClose)
+	b.call.close()
+	return err
+}
+
+// pieces reads one collected file.
+type pieces struct {
+	call *call
+	rest []byte
+	err  error
+}
+
+func (p *pieces) Read(to []byte) (int, error) {
+	if len(p.rest) == 0 && p.err == nil {
+		var r reply
+		if r, p.err = p.call.receive(); p.err == nil && len(r.Piece) == 0 {
+			p.err = io.EOF
+		}
+		p.rest = r.Piece
+	}
+	if len(p.rest) == 0 {
+		return 0, p.err
+	}
+	n := copy(to, p.rest)
+	p.rest = p.rest[n:]
+	return n, nil
+}

@@ -1,0 +1,88 @@
+// Package elevate runs the part of the work that needs root in a helper
+// process: this binary again, through sudo where we are not root. The helper
+// only unpacks, mounts and runs. It gets no environment, token or credential,
+// never sees a log, and writes nothing that the user is meant to keep.
+//
+// The helper connects to a socket of ours, since sudo closes descriptors and
+// may put a terminal between its streams and ours. Over that socket each call
+// passes a fresh socket of its own, so calls need no multiplexing, and hanging
+// up cancels one. When we exit or die, the helper cleans up and exits too.
+package elevate
+
+import (
+	"errors"
+
+	"github.com/org/verify-action/internal/oci/layers"
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// Command is the hidden command that runs the helper.
+const Command = "privileged-helper"
+
+type op int
+
+const (
+	opMissing op = iota + 1
+	// opUnpack comes with the reading end of the layer's bytes.
+	opUnpack
+	opPrune
+	opSweep
+	// opStart comes with the first process's stdin and stdout. Its call stays open for the ops below.
+	opStart
+
+	opCounters
+	opKill
+	opCollect
+	opClose
+)
+
+type request struct {
+	Op op
+	// LayerDir is where unpacked layers are kept.
+	LayerDir   string
+	Layers     []layers.Layer
+	Keep       []string
+	Spec       sandbox.Spec
+	Collection sandbox.Collection
+}
+
+type reply struct {
+	Fault    *fault
+	Layers   []layers.Layer
+	Usage    layers.Usage
+	Built    sandbox.Built
+	Counters sandbox.Counters
+	// Each collected file is one reply with its name, then its content in
+	// pieces, then an empty piece. Collected comes last.
+	File      string
+	Piece     []byte
+	Collected sandbox.Collected
+}
+
+// fault carries an error, and its kind, across the socket.
+type fault struct {
+	Layer   *layers.Error
+	Sandbox *sandbox.Error
+	Message string
+}
+
+func faultOf(err error) *fault {
+	if err == nil {
+		return nil
+	}
+	f := &fault{Message: err.Error()}
+	_ = errors.As(err, &f.Layer) || errors.As(err, &f.Sandbox)
+	return f
+}
+
+func (f *fault) err() error {
+	switch {
+	case f == nil:
+		return nil
+	case f.Layer != nil:
+		return f.Layer
+	case f.Sandbox != nil:
+		return f.Sandbox
+	}
+	return errors.New(f.Message)
+}

@@ -1,0 +1,156 @@
+//go:build cgo
+
+package elevate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/org/verify-action/internal/sandbox/native"
+)
+
+// server is the helper's side.
+type server struct {
+	opening sync.Once
+	host    *native.Host
+	hostErr error
+	holding sync.Once
+	holdErr error
+	// release is never called, but keeps the lock from the garbage collector.
+	release func()
+}
+
+// Serve is the helper. It serves the process of user uid that listens at address, until that hangs up.
+func Serve(address string, uid int) error {
+	if err := native.MakeExecutableByAll(); err != nil {
+		return err
+	}
+	// Our caller gets these too, and still needs us to stop its sandbox in good order.
+	// They are caught rather than ignored, which children would inherit.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	control, err := net.DialUnix("unixpacket", nil, &net.UnixAddr{Net: "unixpacket", Name: address})
+	if err != nil {
+		return err
+	}
+	defer control.Close()
+	if err := requirePeer(control, uid); err != nil {
+		return err
+	}
+
+	var s server
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	calls.Go(func() { _ = native.Sweep() })
+	for {
+		c, files, err := accept(control)
+		if err != nil {
+			return nil //nolint:nilerr // hanging up is how we are told to end
+		}
+		calls.Go(func() {
+			defer c.close()
+			defer context.AfterFunc(ctx, c.close)()
+			s.serve(ctx, c, files)
+		})
+	}
+}
+
+func (s *server) serve(ctx context.Context, c *call, files []*os.File) {
+	var req request
+	var r reply
+	var box *native.Box
+	err := c.dec.Decode(&req)
+	if err == nil {
+		r, box, err = s.answer(ctx, req, files)
+	}
+	for _, f := range files {
+		f.Close()
+	}
+	r.Fault = faultOf(err)
+	_ = c.enc.Encode(r)
+	if box != nil {
+		serveBox(c, box)
+	}
+}
+
+func (s *server) answer(ctx context.Context, req request, files []*os.File) (r reply, box *native.Box, err error) {
+	if req.Op == opSweep {
+		return r, nil, native.Sweep()
+	}
+	s.opening.Do(func() { s.host, s.hostErr = native.Open(req.LayerDir) })
+	if s.hostErr != nil {
+		return r, nil, s.hostErr
+	}
+	if req.Op != opPrune {
+		// Held until we exit, so that no prune comes between a layer's being found and its use.
+		s.holding.Do(func() { s.release, s.holdErr = s.host.Hold() })
+		if s.holdErr != nil {
+			return r, nil, s.holdErr
+		}
+	}
+	switch {
+	case req.Op == opMissing:
+		r.Layers, err = s.host.Missing(ctx, req.Layers)
+	case req.Op == opUnpack && len(req.Layers) == 1 && len(files) == 1:
+		err = s.host.Unpack(ctx, req.Layers[0], files[0])
+	case req.Op == opPrune:
+		r.Usage, err = s.host.Prune(req.Keep)
+	case req.Op == opStart && len(files) == 2:
+		if box, err = s.host.Start(req.Spec, files[0], files[1]); err != nil {
+			return r, nil, err
+		}
+		r.Built = box.Built()
+	default:
+		err = fmt.Errorf("malformed request %d", req.Op)
+	}
+	return r, box, err
+}
+
+// serveBox answers for one sandbox, and removes it when told to or hung up on.
+func serveBox(c *call, box *native.Box) {
+	for {
+		var req request
+		if c.dec.Decode(&req) != nil || req.Op == opClose {
+			_ = c.enc.Encode(reply{Fault: faultOf(box.Close())})
+			return
+		}
+		var r reply
+		var err error
+		switch req.Op {
+		case opCounters:
+			r.Counters = box.Counters()
+		case opKill:
+			box.Kill()
+		case opCollect:
+			piece := make([]byte, 256<<10)
+			r.Collected, err = box.Collect(req.Collection, func(name string, content io.Reader) error { return sendFile(c, name, content, piece) })
+		default:
+			err = fmt.Errorf("malformed request %d", req.Op)
+		}
+		r.Fault = faultOf(err)
+		_ = c.enc.Encode(r)
+	}
+}
+
+func sendFile(c *call, name string, content io.Reader, piece []byte) error {
+	if err := c.enc.Encode(reply{File: name}); err != nil {
+		return err
+	}
+	for {
+		n, err := content.Read(piece)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if err := c.enc.Encode(reply{Piece: piece[:n]}); err != nil || n == 0 {
+			return err
+		}
+	}
+}

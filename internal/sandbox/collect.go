@@ -1,0 +1,156 @@
+package sandbox
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Deeper or longer paths could not be written to the out folder of every host.
+const (
+	maxPathBytes = 1024
+	maxDepth     = 64
+	maxSkipped   = 20
+)
+
+// Collection asks for the files that match globs. A folder that matches stands for all that is in it.
+type Collection struct {
+	// Dir is the folder of the workspace that Globs and the results are relative to.
+	Dir      string
+	Globs    []string
+	MaxFiles int
+	MaxBytes int64
+}
+
+// Visitor receives one regular file.
+type Visitor func(path string, content io.Reader) error
+
+// Collected says what a Collection did not bring.
+type Collected struct {
+	// Missing are the globs for which no file was handed over.
+	Missing []string
+	// Skipped are the first paths that matched and were left behind; MoreSkipped counts the rest.
+	Skipped     []Skipped
+	MoreSkipped int
+}
+
+// Skipped is a path that was not collected.
+type Skipped struct{ Path, Why string }
+
+// Picker applies a Collection to the entries of a folder tree, wherever they come from.
+type Picker struct {
+	req    Collection
+	found  []bool
+	files  int
+	bytes  int64
+	result Collected
+}
+
+// NewPicker starts a collection.
+func NewPicker(req Collection) *Picker {
+	return &Picker{req: req, found: make([]bool, len(req.Globs))}
+}
+
+// Enter reports whether a folder may hold a wanted file.
+func (p *Picker) Enter(dir string) bool {
+	if !slices.ContainsFunc(p.req.Globs, func(glob string) bool { return leadsTo(dir, glob) }) {
+		return false
+	}
+	if len(dir) >= maxPathBytes || strings.Count(dir, "/") >= maxDepth {
+		p.skip(dir, "it is nested too deeply")
+		return false
+	}
+	return true
+}
+
+// Take reports whether an entry that is not a folder is to be handed over, and counts it if so.
+func (p *Picker) Take(name string, mode fs.FileMode, size int64) bool {
+	var globs []int
+	for i, glob := range p.req.Globs {
+		if covers(glob, name) {
+			globs = append(globs, i)
+		}
+	}
+	switch {
+	case mode&fs.ModeSymlink != 0 && (len(globs) > 0 || p.onTheWay(name)):
+		p.skip(name, "it is a link")
+	case len(globs) == 0:
+	case !mode.IsRegular():
+		p.skip(name, "it is not a regular file")
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, isControl) || len(name) > maxPathBytes:
+		p.skip(name, "its name is too long or not plain text")
+	case p.files >= p.req.MaxFiles:
+		p.skip(name, fmt.Sprintf("a check may return at most %d files", p.req.MaxFiles))
+	case size > p.req.MaxBytes-p.bytes:
+		p.skip(name, fmt.Sprintf("a check may return at most %d MiB", p.req.MaxBytes>>20))
+	default:
+		p.files++
+		p.bytes += size
+		for _, i := range globs {
+			p.found[i] = true
+		}
+		return true
+	}
+	return false
+}
+
+// Result ends the collection.
+func (p *Picker) Result() Collected {
+	result := p.result
+	for i, glob := range p.req.Globs {
+		if !p.found[i] {
+			result.Missing = append(result.Missing, glob)
+		}
+	}
+	return result
+}
+
+func (p *Picker) skip(name, why string) {
+	if len(p.result.Skipped) == maxSkipped {
+		p.result.MoreSkipped++
+		return
+	}
+	p.result.Skipped = append(p.result.Skipped, Skipped{name, why})
+}
+
+// onTheWay reports whether a glob spells name out as one of its folders.
+func (p *Picker) onTheWay(name string) bool {
+	return slices.ContainsFunc(p.req.Globs, func(glob string) bool { return strings.HasPrefix(glob, name+"/") })
+}
+
+// covers reports whether glob matches name or a folder above it.
+func covers(glob, name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		// The comparison finds a name such as pages/[id].html, which does not match itself as a glob.
+		if glob == name || doublestar.MatchUnvalidated(glob, name) {
+			return true
+		}
+	}
+	return glob == "."
+}
+
+// leadsTo reports whether glob could cover something in dir. It errs towards yes.
+func leadsTo(dir, glob string) bool {
+	if glob == "." {
+		return true
+	}
+	patterns := strings.Split(glob, "/")
+	for i, part := range strings.Split(dir, "/") {
+		// Braces may hold slashes, and then the parts no longer line up.
+		if i == len(patterns) || strings.Contains(patterns[i], "**") || strings.Contains(patterns[i], "{") {
+			return true
+		}
+		if patterns[i] != part && !doublestar.MatchUnvalidated(patterns[i], part) {
+			return false
+		}
+	}
+	return true
+}
+
+func isControl(r rune) bool { return r < ' ' || r == 0x7f }

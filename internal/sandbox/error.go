@@ -1,0 +1,34 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+)
+
+// Trouble is the kind of an Error.
+type Trouble int
+
+// The kinds of trouble.
+const (
+	// Unavailable means that this machine cannot build the sandbox.
+	Unavailable Trouble = iota + 1
+	// HostDiskFull means that there is no room for the sandbox's files.
+	HostDiskFull
+)
+
+// Error is a fault of the host, never of the code under test. Its message names the cause and the fix.
+type Error struct {
+	Trouble Trouble
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Lacking describes a failure to do something that a sandbox needs, and what would mend it.
+func Lacking(doing string, cause error, fix string) *Error {
+	if errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT) {
+		return &Error{HostDiskFull, fmt.Sprintf("could not %s (%v): free some disk space, or move the cache with --cache-dir", doing, cause)}
+	}
+	return &Error{Unavailable, fmt.Sprintf("could not %s (%v): %s", doing, cause, fix)}
+}

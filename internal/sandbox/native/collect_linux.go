@@ -1,0 +1,67 @@
+//go:build cgo
+
+package native
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// Collect hands over files of the workspace view. It follows no link below the
+// collection's folder, and runs only once nothing is alive that could swap one in.
+func (b *Box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Collected, error) {
+	select {
+	case <-b.dead:
+	default:
+		return sandbox.Collected{}, errors.New("files cannot be collected while the sandbox runs")
+	}
+	picker := sandbox.NewPicker(req)
+	// If a step removed the folder or made it a link that leads out, all is missing.
+	top, err := b.view.OpenFile(req.Dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err == nil {
+		err = walk(top, ".", picker, visit)
+		return picker.Result(), err
+	}
+	return picker.Result(), nil
+}
+
+// walk visits a folder in name order, and closes it.
+func walk(dir *os.File, name string, picker *sandbox.Picker, visit sandbox.Visitor) error {
+	defer dir.Close()
+	entries, err := dir.ReadDir(-1)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	for _, entry := range entries {
+		child := path.Join(name, entry.Name())
+		var st unix.Stat_t
+		if err := unix.Fstatat(int(dir.Fd()), entry.Name(), &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return &fs.PathError{Op: "stat", Path: child, Err: err}
+		}
+		if entry.IsDir() && !picker.Enter(child) || !entry.IsDir() && !picker.Take(child, entry.Type(), st.Size) {
+			continue
+		}
+		fd, err := unix.Openat(int(dir.Fd()), entry.Name(), unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return &fs.PathError{Op: "open", Path: child, Err: err}
+		}
+		if f := os.NewFile(uintptr(fd), child); entry.IsDir() {
+			err = walk(f, child, picker, visit)
+		} else {
+			err = errors.Join(visit(child, f), f.Close())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+//go:build cgo
+
+package native
+
+import (
+	"fmt"
+	"syscall"
+
+	"github.com/opencontainers/runc/libcontainer/configs"
+	"github.com/opencontainers/runc/libcontainer/specconv"
+	"github.com/opencontainers/runtime-spec/specs-go"
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// maxOpenFiles is fixed, and modest: under a host's huge limit, programs that close every descriptor crawl.
+const maxOpenFiles = 65536
+
+// bind is a folder of the host's side that the sandbox may write to.
+type bind struct{ source, target string }
+
+// containerConfig describes the container in the runtime spec's terms and has libcontainer translate it.
+func containerConfig(id, root string, binds []bind, group *cgroup, shm int64) (*configs.Config, error) {
+	spec := &specs.Spec{
+		Version:  specs.Version,
+		Hostname: sandbox.Hostname,
+		Root:     &specs.Root{Path: root, Readonly: true},
+		Process: &specs.Process{
+			// Every set is empty, the bounding set too, so not even a file's capabilities can add one.
+			Capabilities:    &specs.LinuxCapabilities{},
+			NoNewPrivileges: true,
+		},
+		Mounts: mounts(binds, shm),
+		Linux: &specs.Linux{
+			Namespaces: []specs.LinuxNamespace{
+				{Type: specs.UserNamespace}, {Type: specs.MountNamespace}, {Type: specs.PIDNamespace}, {Type: specs.NetworkNamespace},
+				{Type: specs.IPCNamespace}, {Type: specs.UTSNamespace}, {Type: specs.CgroupNamespace},
+			},
+			UIDMappings: specMappings(swapWithOuter(sandbox.UID)),
+			GIDMappings: specMappings(swapWithOuter(sandbox.UID)),
+			CgroupsPath: group.path,
+			Resources:   group.resources(),
+			// As in Docker, a test may listen on port 80 and ping its own loopback.
+			Sysctl: map[string]string{
+				"net.ipv4.ip_unprivileged_port_start": "0",
+				"net.ipv4.ping_group_range":           fmt.Sprintf("%d %d", sandbox.UID, sandbox.UID),
+			},
+			MaskedPaths: []string{
+				"/proc/acpi", "/proc/asound", "/proc/interrupts", "/proc/kcore", "/proc/keys", "/proc/latency_stats", "/proc/sched_debug",
+				"/proc/scsi", "/proc/timer_list", "/proc/timer_stats", "/sys/devices/virtual/powercap", "/sys/firmware",
+				// These two would tell the host's boot arguments and the paths behind its loop devices.
+				"/proc/cmdline", "/sys/devices/virtual/block",
+			},
+			ReadonlyPaths: []string{"/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"},
+		},
+	}
+	return specconv.CreateLibcontainerConfig(&specconv.CreateOpts{CgroupName: id, Spec: spec})
+}
+
+func mounts(binds []bind, shm int64) []specs.Mount {
+	inert := func(more ...string) []string { return append([]string{"nosuid", "noexec", "nodev"}, more...) }
+	list := []specs.Mount{
+		{Destination: "/proc", Type: "proc", Source: "proc", Options: inert()},
+		{Destination: "/dev", Type: "tmpfs", Source: "tmpfs", Options: []string{"nosuid", "strictatime", "mode=755", "size=64k"}},
+		{Destination: "/dev/pts", Type: "devpts", Source: "devpts", Options: []string{"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620", "max=256"}},
+		{Destination: "/dev/shm", Type: "tmpfs", Source: "shm", Options: []string{"nosuid", "nodev", "mode=1777", fmt.Sprintf("size=%d", shm)}},
+		{Destination: "/dev/mqueue", Type: "mqueue", Source: "mqueue", Options: inert()},
+		{Destination: "/sys", Type: "sysfs", Source: "sysfs", Options: inert("ro")},
+		// Go, the JVM and Node size themselves by the limits that they read here.
+		{Destination: "/sys/fs/cgroup", Type: "cgroup", Source: "cgroup", Options: inert("ro", "relatime")},
+	}
+	for _, b := range binds {
+		list = append(list, specs.Mount{Destination: b.target, Type: "bind", Source: b.source, Options: []string{"bind"}})
+	}
+	return list
+}
+
+func specMappings(ranges []syscall.SysProcIDMap) []specs.LinuxIDMapping {
+	var list []specs.LinuxIDMapping
+	for _, r := range ranges {
+		list = append(list, specs.LinuxIDMapping{ContainerID: uint32(r.ContainerID), HostID: uint32(r.HostID), Size: uint32(r.Size)})
+	}
+	return list
+}
+
+// rlimits makes a step's limits the same whatever shell started us. None goes
+// above our own hard limit, since even root may lack the right to raise one.
+func rlimits() (list []configs.Rlimit, openFiles int64) {
+	set := func(resource int, soft, hard uint64) uint64 {
+		var own unix.Rlimit
+		if unix.Getrlimit(resource, &own) == nil {
+			hard = min(hard, own.Max)
+		}
+		list = append(list, configs.Rlimit{Type: resource, Soft: min(soft, hard), Hard: hard})
+		return min(soft, hard)
+	}
+	// At exactly 1 the kernel does not start the host's crash handler, as it would at 0.
+	set(unix.RLIMIT_CORE, 1, unix.RLIM_INFINITY)
+	set(unix.RLIMIT_STACK, 8<<20, unix.RLIM_INFINITY)
+	for _, resource := range []int{unix.RLIMIT_AS, unix.RLIMIT_CPU, unix.RLIMIT_DATA, unix.RLIMIT_FSIZE, unix.RLIMIT_NPROC} {
+		set(resource, unix.RLIM_INFINITY, unix.RLIM_INFINITY)
+	}
+	openFiles = int64(set(unix.RLIMIT_NOFILE, maxOpenFiles, maxOpenFiles))
+	return list, openFiles
+}

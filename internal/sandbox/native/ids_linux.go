@@ -1,0 +1,78 @@
+//go:build cgo
+
+package native
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"syscall"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// outerID is the sandbox's uid and gid as the host sees them. It lies in the
+// range that neither useradd, subordinate ids nor systemd hand out, so no user
+// of the host can signal the sandbox or be mistaken for it.
+const outerID = 0x7f00_0000 + sandbox.UID
+
+// hostID maps an id inside the sandbox to the host's.
+func hostID(id int) int {
+	switch id {
+	case sandbox.UID:
+		return outerID
+	case outerID:
+		return sandbox.UID
+	}
+	return id
+}
+
+// swapWithOuter maps every id to itself, except that id and outerID trade
+// places. Other ids stay mapped so that files keep their owners; no process
+// can take one of them, since none has a capability.
+func swapWithOuter(id int) []syscall.SysProcIDMap {
+	same := func(from, to int) syscall.SysProcIDMap {
+		return syscall.SysProcIDMap{ContainerID: from, HostID: from, Size: to - from}
+	}
+	low, high := min(id, outerID), max(id, outerID)
+	all := []syscall.SysProcIDMap{same(0, low), {ContainerID: low, HostID: high, Size: 1}}
+	if low != high {
+		all = append(all, same(low+1, high), syscall.SysProcIDMap{ContainerID: high, HostID: low, Size: 1})
+	}
+	all = append(all, same(high+1, math.MaxUint32))
+	var ranges []syscall.SysProcIDMap
+	for _, r := range all {
+		if r.Size > 0 {
+			ranges = append(ranges, r)
+		}
+	}
+	return ranges
+}
+
+// ownerMapping returns a user namespace in which uid and gid are the sandbox's, for an idmapped mount.
+func ownerMapping(uid, gid int) (*os.File, error) {
+	// A namespace needs a process to be born with. A traced one stops before its first instruction.
+	holder, err := os.StartProcess("/proc/self/exe", []string{"verify-action"}, &os.ProcAttr{Sys: &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER,
+		UidMappings: swapWithOuter(uid),
+		GidMappings: swapWithOuter(gid),
+		Ptrace:      true,
+		Pdeathsig:   syscall.SIGKILL,
+	}})
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		_ = holder.Kill()
+		// The first wait may only report that it stopped.
+		for {
+			var status syscall.WaitStatus
+			_, err := syscall.Wait4(holder.Pid, &status, 0, nil)
+			if err != syscall.EINTR && (err != nil || !status.Stopped()) {
+				break
+			}
+		}
+		_ = holder.Release()
+	}()
+	return os.Open(fmt.Sprintf("/proc/%d/ns/user", holder.Pid))
+}

@@ -1,0 +1,124 @@
+//go:build cgo
+
+package native
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/oci/layers"
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+const overlayFix = "the kernel needs overlayfs (`modprobe overlay`), and the cache must be on a local file system such as ext4, xfs or btrfs"
+
+func fdPath(f *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", f.Fd()) }
+
+// mountOverlay stacks lowers, topmost first, under dir/upper and mounts them at dir/merged.
+// Layers are named by descriptor: mount(2) cuts its options at 4 KB, commas and
+// colons in a path would split them, and the sandbox can read them in /proc.
+func mountOverlay(dir string, lowers []*os.File, options string) (merged string, err error) {
+	var names []string
+	for _, sub := range []string{"upper", "work", "merged"} {
+		if err := os.MkdirAll(filepath.Join(dir, sub), 0o755); err != nil {
+			return "", err
+		}
+		f, err := openPath(filepath.Join(dir, sub))
+		if err != nil {
+			return "", err
+		}
+		defer f.Close()
+		names = append(names, fdPath(f))
+	}
+	var stack []string
+	for _, lower := range lowers {
+		stack = append(stack, fdPath(lower))
+	}
+	merged = filepath.Join(dir, "merged")
+	data := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,%s", strings.Join(stack, ":"), names[0], names[1], options)
+	return merged, unix.Mount("overlay", merged, "overlay", unix.MS_NOSUID|unix.MS_NODEV, data)
+}
+
+func openPath(dir string) (*os.File, error) {
+	return os.OpenFile(dir, unix.O_PATH|unix.O_DIRECTORY, 0)
+}
+
+// openLayers returns an image's layers, topmost first.
+func (h *Host) openLayers(image []layers.Layer) ([]*os.File, error) {
+	var opened []*os.File
+	for _, dir := range h.Stack(image) {
+		f, err := openPath(dir)
+		if err != nil {
+			closeAll(opened)
+			return nil, err
+		}
+		opened = append(opened, f)
+	}
+	return opened, nil
+}
+
+func closeAll(files []*os.File) {
+	for _, f := range files {
+		f.Close()
+	}
+}
+
+// mountRoot stacks an image in dir. The upper layer takes only mount points
+// and the files under /etc; libcontainer then makes the whole read-only.
+func mountRoot(dir string, image []*os.File) (string, error) {
+	if len(image) == 0 {
+		if err := os.MkdirAll(filepath.Join(dir, "empty"), 0o755); err != nil {
+			return "", err
+		}
+		empty, err := openPath(filepath.Join(dir, "empty"))
+		if err != nil {
+			return "", err
+		}
+		defer empty.Close()
+		image = []*os.File{empty}
+	}
+	root, err := mountOverlay(dir, image, "index=off")
+	if err != nil {
+		return "", sandbox.Lacking("stack the image's layers", err, overlayFix)
+	}
+	for name, edit := range sandbox.EtcFiles() {
+		if err := rewrite(root, name, edit); err != nil {
+			return "", fmt.Errorf("write %s in the sandbox: %w", name, err)
+		}
+	}
+	return root, nil
+}
+
+// rewrite replaces a file of the image. Links are resolved inside root, where nothing runs yet that could swap them.
+func rewrite(root, name string, edit func(old string) string) error {
+	const maxEtcFile = 4 << 20
+	var old []byte
+	if source, err := securejoin.SecureJoin(root, name); err == nil {
+		if info, err := os.Lstat(source); err == nil && info.Mode().IsRegular() {
+			f, err := os.Open(source)
+			if err != nil {
+				return err
+			}
+			old, err = io.ReadAll(io.LimitReader(f, maxEtcFile))
+			if err = errors.Join(err, f.Close()); err != nil {
+				return err
+			}
+		}
+	}
+	dir, err := securejoin.SecureJoin(root, filepath.Dir(name))
+	if err != nil {
+		return err
+	}
+	target := filepath.Join(dir, filepath.Base(name))
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.RemoveAll(target)); err != nil {
+		return err
+	}
+	return os.WriteFile(target, []byte(edit(string(old))), 0o644)
+}

@@ -1,0 +1,165 @@
+//go:build cgo
+
+package native
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+const (
+	// hostReserve is what a check must leave free on the host, for its receipt above all.
+	hostReserve = 64 << 20
+	minScratch  = 8 << 20
+)
+
+// scratch holds all that a check writes: ext4 in a sparse, nameless file. Its
+// size is a hard limit, and unlike tmpfs it does not count as memory.
+type scratch struct {
+	backing, device *os.File
+	size            int64
+}
+
+// newScratch makes a file system of the given size in dir, or a smaller one if dir has less room.
+func newScratch(dir string, size int64) (_ *scratch, err error) {
+	backing, err := namelessFile(dir)
+	if err != nil {
+		return nil, sandbox.Lacking("create the scratch file", err, "choose another folder with --cache-dir")
+	}
+	s := &scratch{backing: backing}
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
+	s.size = min(size, s.hostRoom()-hostReserve)
+	if s.size < minScratch {
+		return nil, sandbox.Lacking("create the scratch file", unix.ENOSPC, "")
+	}
+	if err := backing.Truncate(s.size); err != nil {
+		return nil, sandbox.Lacking("size the scratch file", err, "lower the disk limit, or choose another folder with --cache-dir")
+	}
+	if err := format(backing); err != nil {
+		return nil, sandbox.Lacking("format the scratch space", err, "install e2fsprogs, which has mke2fs")
+	}
+	if s.device, err = attachLoop(backing); err != nil {
+		return nil, sandbox.Lacking("attach a loop device", err, "load the module with `modprobe loop`, or in a container pass --privileged")
+	}
+	return s, nil
+}
+
+func namelessFile(dir string) (*os.File, error) {
+	f, err := os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, 0o600)
+	if !errors.Is(err, unix.EOPNOTSUPP) {
+		return f, err
+	}
+	if f, err = os.CreateTemp(dir, "scratch-"); err != nil {
+		return nil, err
+	}
+	return f, os.Remove(f.Name())
+}
+
+func (s *scratch) hostRoom() int64 {
+	var st unix.Statfs_t
+	if unix.Fstatfs(int(s.backing.Fd()), &st) != nil {
+		return 0
+	}
+	return int64(st.Bavail) * st.Bsize
+}
+
+func format(file *os.File) error {
+	var program string
+	// Not PATH: root runs this, and the caller's PATH may lead into the checkout.
+	for _, dir := range []string{"/usr/sbin", "/sbin", "/usr/bin", "/usr/local/sbin", "/run/current-system/sw/bin"} {
+		if found, err := exec.LookPath(dir + "/mke2fs"); err == nil {
+			program = found
+			break
+		}
+	}
+	if program == "" {
+		return exec.ErrNotFound
+	}
+	// The data is thrown away, so there is no journal, no spare superblock and no space set aside for root.
+	cmd := exec.Command(program, "-q", "-F", "-t", "ext4", "-T", "default", "-b", "4096", "-I", "256", "-i", "8192", "-m", "0",
+		"-O", "none,extent,flex_bg,uninit_bg,sparse_super,sparse_super2,filetype,dir_index,dir_nlink,ext_attr,large_file,huge_file,extra_isize",
+		"-E", "lazy_itable_init=1,nodiscard,num_backup_sb=0", "/proc/self/fd/3")
+	// Its checks that the target is not mounted, and its syncs, are of no use on a new file.
+	cmd.Env = []string{"EXT2FS_NO_MTAB_OK=1", "LC_ALL=C"}
+	cmd.ExtraFiles = []*os.File{file}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		if strings.Contains(string(out), "No space left") {
+			return unix.ENOSPC
+		}
+		return fmt.Errorf("%w: %s", err, strings.TrimSpace(string(out)))
+	}
+	return nil
+}
+
+func attachLoop(backing *os.File) (*os.File, error) {
+	control, err := os.OpenFile("/dev/loop-control", os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer control.Close()
+	config := unix.LoopConfig{Fd: uint32(backing.Fd()), Size: 4096}
+	// Without direct I/O the host would cache every block twice.
+	config.Info.Flags = unix.LO_FLAGS_AUTOCLEAR | unix.LO_FLAGS_DIRECT_IO
+	// Another process may take the free device before we do.
+	for range 1000 {
+		var number int
+		if number, err = unix.IoctlRetInt(int(control.Fd()), unix.LOOP_CTL_GET_FREE); err != nil {
+			return nil, err
+		}
+		var device *os.File
+		if device, err = openLoop(number); errors.Is(err, unix.ENXIO) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if err = unix.IoctlLoopConfigure(int(device.Fd()), &config); err == nil {
+			return device, nil
+		}
+		device.Close()
+		if errors.Is(err, unix.EINVAL) && config.Info.Flags&unix.LO_FLAGS_DIRECT_IO != 0 {
+			config.Info.Flags &^= unix.LO_FLAGS_DIRECT_IO
+		} else if !errors.Is(err, unix.EBUSY) {
+			break
+		}
+	}
+	return nil, err
+}
+
+// openLoop makes the device's node if it must: a container's /dev does not follow the kernel's.
+func openLoop(number int) (*os.File, error) {
+	name := fmt.Sprintf("/dev/loop%d", number)
+	if _, err := os.Stat(name); errors.Is(err, os.ErrNotExist) {
+		var major, minor uint32
+		if id, err := os.ReadFile(fmt.Sprintf("/sys/block/loop%d/dev", number)); err == nil {
+			if _, err := fmt.Sscanf(string(id), "%d:%d", &major, &minor); err == nil {
+				_ = unix.Mknod(name, unix.S_IFBLK|0o600, int(unix.Mkdev(major, minor)))
+			}
+		}
+	}
+	return os.OpenFile(name, os.O_RDWR, 0)
+}
+
+func (s *scratch) mount(target string) error {
+	// errors=continue, because a host that fills up must not be able to trigger a panic that its ext4 defaults may ask for.
+	err := unix.Mount(s.device.Name(), target, "ext4", unix.MS_NOSUID|unix.MS_NODEV, "nobarrier,noinit_itable,errors=continue")
+	if err != nil {
+		return sandbox.Lacking("mount the scratch space", err, "the kernel needs ext4")
+	}
+	return nil
+}
+
+func (s *scratch) close() {
+	s.device.Close()
+	s.backing.Close()
+}

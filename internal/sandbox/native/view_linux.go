@@ -1,0 +1,157 @@
+//go:build cgo
+
+package native
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// checkout is a read-only mount of the workspace that is attached nowhere yet.
+type checkout struct {
+	tree *os.File
+	// mapped is set if the owner's files already appear as the sandbox's.
+	mapped bool
+}
+
+// openCheckout takes hold of the workspace without what is mounted inside it.
+func openCheckout(dir string, idmap bool) (*checkout, error) {
+	fd, err := unix.OpenTree(unix.AT_FDCWD, dir, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	if err != nil {
+		return nil, sandbox.Lacking("bind the workspace", err, "this needs Linux 5.12 or later, and a workspace that root can read")
+	}
+	c := &checkout{tree: os.NewFile(uintptr(fd), dir)}
+	if err := unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+		c.tree.Close()
+		return nil, sandbox.Lacking("bind the workspace read-only", err, "this needs Linux 5.12 or later")
+	}
+	var st unix.Stat_t
+	if !idmap || unix.Fstat(fd, &st) != nil {
+		return c, nil
+	}
+	// Not every file system can be idmapped. Those that cannot get the slower way in mountView.
+	if owner, err := ownerMapping(int(st.Uid), int(st.Gid)); err == nil {
+		defer owner.Close()
+		c.mapped = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_IDMAP, Userns_fd: uint64(owner.Fd())}) == nil
+	}
+	return c, nil
+}
+
+// overlayTakesIdmap reports whether overlayfs accepts an idmapped lower layer, as it has since Linux 5.19.
+func overlayTakesIdmap() bool {
+	var name unix.Utsname
+	var major, minor int
+	if unix.Uname(&name) != nil {
+		return false
+	}
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(name.Release[:]), "%d.%d", &major, &minor)
+	return major > 5 || major == 5 && minor >= 19
+}
+
+// mountView lays a disposable, writable layer in dir over the checkout, and returns where it is mounted.
+func mountView(dir string, c *checkout, view sandbox.View) (string, error) {
+	lowerDir := filepath.Join(dir, "lower")
+	if err := os.MkdirAll(lowerDir, 0o700); err != nil {
+		return "", err
+	}
+	if err := unix.MoveMount(int(c.tree.Fd()), "", unix.AT_FDCWD, lowerDir, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
+		return "", fmt.Errorf("attach the workspace: %w", err)
+	}
+	if err := hide(lowerDir, filepath.Join(dir, "upper"), view.Hidden); err != nil {
+		return "", fmt.Errorf("hide paths of the workspace: %w", err)
+	}
+	// redirect_dir lets a step rename a folder of the checkout, metacopy lets
+	// chown and chmod copy no data, and volatile skips syncs of data that is thrown away.
+	merged, err := mountOverlay(dir, []*os.File{c.tree}, "redirect_dir=on,metacopy=on,index=off,volatile")
+	if err != nil {
+		return "", sandbox.Lacking("lay a view over the workspace", err, overlayFix)
+	}
+	foreign := view.Foreign
+	if !c.mapped {
+		foreign = []string{"."}
+	}
+	for _, name := range foreign {
+		if err := adopt(merged, name); err != nil {
+			return "", fmt.Errorf("give the workspace view to the sandbox's user: %w", err)
+		}
+	}
+	return merged, nil
+}
+
+// hide puts a whiteout for each path in the upper layer before it is mounted.
+// Deleting through the overlay would cost one whiteout for every file in .git.
+func hide(lower, upper string, hidden []string) error {
+	folders := map[string]bool{".": true}
+	for _, name := range hidden {
+		if !filepath.IsLocal(name) || name == "." {
+			return fmt.Errorf("%q is not inside the workspace", name)
+		}
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	if err := os.MkdirAll(upper, 0o755); err != nil {
+		return err
+	}
+	for _, name := range hidden {
+		// An out folder may be hidden before it or its parents exist.
+		if _, err := os.Lstat(filepath.Join(lower, path.Dir(name))); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		target := filepath.Join(upper, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), unix.Mknod(target, unix.S_IFCHR, 0)); err != nil {
+			return err
+		}
+	}
+	// A folder of the upper layer lends the view its mode and times, so they must be the checkout's.
+	for dir := range folders {
+		info, err := os.Lstat(filepath.Join(lower, dir))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		target, mode := filepath.Join(upper, dir), info.Mode()
+		if dir == "." {
+			mode |= 0o700
+		}
+		if err := errors.Join(os.Chown(target, outerID, outerID), os.Chmod(target, mode), os.Chtimes(target, info.ModTime(), info.ModTime())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// adopt gives name, and all under it, to the sandbox's user. Only the view changes.
+func adopt(merged, name string) error {
+	if !filepath.IsLocal(name) {
+		return fmt.Errorf("%q is not inside the workspace", name)
+	}
+	return filepath.WalkDir(filepath.Join(merged, name), func(file string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = entry.Info()
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		st := info.Sys().(*syscall.Stat_t)
+		ownable := slices.Contains([]fs.FileMode{0, fs.ModeDir, fs.ModeSymlink}, entry.Type())
+		if !ownable || st.Uid == outerID && st.Gid == outerID {
+			return nil
+		}
+		return os.Lchown(file, outerID, outerID)
+	})
+}

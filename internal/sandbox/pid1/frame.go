@@ -1,0 +1,82 @@
+// Package pid1 is the first process of every sandbox, and the client that
+// drives it. Any binary that links this package becomes that process when it
+// is started as PID 1 with Env set. The protocol needs only stdin and stdout,
+// so it is the same under every backend.
+package pid1
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+)
+
+// Env makes the binary act as the sandbox's first process. Steps do not inherit it.
+const Env = "_VERIFY_ACTION_INIT=1"
+
+// kind numbers a frame, as the enums in pid1_linux.c do.
+type kind uint32
+
+const (
+	kindRun kind = iota + 1
+	kindSignal
+	kindFinish
+)
+
+const (
+	kindReady kind = iota + 101
+	kindStdout
+	kindStderr
+	kindNotStarted
+	kindExited
+	kindFinished
+)
+
+const (
+	headerSize = 12
+	maxPayload = 128 << 10
+)
+
+type frame struct {
+	kind    kind
+	step    uint32
+	payload []byte
+}
+
+func appendWords(b []byte, words ...uint32) []byte {
+	for _, w := range words {
+		b = binary.NativeEndian.AppendUint32(b, w)
+	}
+	return b
+}
+
+func word(b []byte, i int) uint32 { return binary.NativeEndian.Uint32(b[4*i:]) }
+
+func (f frame) encode() []byte {
+	return append(appendWords(nil, uint32(f.kind), f.step, uint32(len(f.payload))), f.payload...)
+}
+
+// readFrame reads one event into buf, which holds maxPayload bytes.
+func readFrame(r io.Reader, buf []byte) (frame, error) {
+	if _, err := io.ReadFull(r, buf[:headerSize]); err != nil {
+		return frame{}, err
+	}
+	f := frame{kind: kind(word(buf, 0)), step: word(buf, 1)}
+	length := word(buf, 2)
+	var valid bool
+	switch f.kind {
+	case kindStdout, kindStderr:
+		valid = length <= maxPayload
+	case kindReady, kindFinished:
+		valid = length == 0
+	case kindExited:
+		valid = length == 4
+	case kindNotStarted:
+		valid = length == 8
+	}
+	if !valid {
+		return frame{}, fmt.Errorf("malformed event %d of %d bytes", f.kind, length)
+	}
+	f.payload = buf[:length]
+	_, err := io.ReadFull(r, f.payload)
+	return f, err
+}

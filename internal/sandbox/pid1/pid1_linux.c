@@ -1,0 +1,302 @@
+// The sandbox's first process. It starts steps, relays their output, reaps
+// orphans and reports exit statuses, over its own stdin and stdout. frame.go
+// is the other half of the protocol.
+//
+// It is C, entered before the Go runtime starts, because it must outlive
+// whatever the steps do: the runtime aborts when it cannot get a thread under
+// the pids limit, and its signal handlers would let a step signal PID 1, which
+// the kernel otherwise forbids from inside the namespace.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { RUN = 1, SIGNAL, FINISH };
+enum { READY = 101, STDOUT, STDERR, NOT_STARTED, EXITED, FINISHED };
+enum { STAGE_FORK = 1, STAGE_CHDIR, STAGE_EXEC };
+
+struct header {
+	uint32_t kind, step, length;
+};
+
+struct failure {
+	uint32_t stage, error;
+};
+
+// The first two entries of fds are the commands and SIGCHLD. Each later one is
+// a pipe, which stays open after its step for as long as a child holds it.
+enum { COMMANDS, CHILDREN, FIRST_PIPE };
+enum { CHUNK = 128 << 10 };
+static struct pollfd *fds;
+static struct header *origins;
+static int nfds = FIRST_PIPE;
+
+static pid_t running;
+static uint32_t running_step;
+
+static void die(const char *what)
+{
+	dprintf(STDERR_FILENO, "init: %s: %s\n", what, strerror(errno));
+	_exit(125);
+}
+
+static void *must(void *memory)
+{
+	if (!memory)
+		die("allocate");
+	return memory;
+}
+
+// When the supervisor is gone, so are we, and the kernel then kills every
+// other process in the namespace. That holds even if it was sent SIGKILL.
+static void receive(void *to, size_t size)
+{
+	for (char *p = to; size > 0;) {
+		ssize_t n = read(STDIN_FILENO, p, size);
+		if (n <= 0)
+			_exit(125);
+		p += n, size -= n;
+	}
+}
+
+static void transmit(const void *from, size_t size)
+{
+	for (const char *p = from; size > 0;) {
+		ssize_t n = write(STDOUT_FILENO, p, size);
+		if (n <= 0)
+			_exit(125);
+		p += n, size -= n;
+	}
+}
+
+static void emit(uint32_t kind, uint32_t step, const void *payload, uint32_t length)
+{
+	struct header h = { kind, step, length };
+	transmit(&h, sizeof h);
+	transmit(payload, length);
+}
+
+// relay passes on one chunk of pipe i and returns its size. An empty frame
+// tells that the stream has ended.
+static ssize_t relay(int i)
+{
+	static char chunk[CHUNK];
+	ssize_t n = read(fds[i].fd, chunk, sizeof chunk);
+	if (n < 0)
+		return n;
+	emit(origins[i].kind, origins[i].step, chunk, n);
+	if (n == 0) {
+		close(fds[i].fd);
+		fds[i].fd = -1;
+	}
+	return n;
+}
+
+// flush relays what the pipes hold now and no more, so that a background
+// child that writes for ever cannot delay the end of a step.
+static void flush(void)
+{
+	for (int i = FIRST_PIPE; i < nfds; i++) {
+		int held = 0;
+		if (fds[i].fd < 0 || ioctl(fds[i].fd, FIONREAD, &held) < 0)
+			continue;
+		for (ssize_t n; held > 0 && (n = relay(i)) > 0;)
+			held -= n;
+	}
+}
+
+static void reap(int flags)
+{
+	int status;
+	for (pid_t pid; (pid = waitpid(-1, &status, flags | __WALL)) > 0;) {
+		if (pid != running)
+			continue;
+		running = 0;
+		flush();
+		emit(EXITED, running_step, &status, sizeof status);
+	}
+}
+
+// open_stream returns the writing end of a new pipe. The pipe is made here, by
+// the sandbox's own uid, or a step could not open /dev/stdout and /dev/stderr.
+static int open_stream(uint32_t kind, uint32_t step)
+{
+	int ends[2], i = FIRST_PIPE;
+	if (pipe2(ends, O_CLOEXEC) < 0 || fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0)
+		die("pipe");
+	fcntl(ends[0], F_SETPIPE_SZ, 2 * CHUNK);
+	while (i < nfds && fds[i].fd >= 0)
+		i++;
+	if (i == nfds) {
+		nfds++;
+		fds = must(realloc(fds, nfds * sizeof *fds));
+		origins = must(realloc(origins, nfds * sizeof *origins));
+	}
+	fds[i] = (struct pollfd){ .fd = ends[0], .events = POLLIN };
+	origins[i] = (struct header){ .kind = kind, .step = step };
+	return ends[1];
+}
+
+// execute is execvpe without its retry through sh, which would make a binary
+// for another CPU look like a script that failed.
+static void execute(char **argv, char **env)
+{
+	if (strchr(argv[0], '/')) {
+		execve(argv[0], argv, env);
+		return;
+	}
+	char *path = NULL, file[PATH_MAX];
+	for (char **e = env; *e; e++)
+		if (!strncmp(*e, "PATH=", 5))
+			path = strdup(*e + 5);
+	int error = ENOENT;
+	for (char *dir; (dir = strsep(&path, ":"));) {
+		struct stat st;
+		int n = snprintf(file, sizeof file, "%s/%s", *dir ? dir : ".", argv[0]);
+		if (n >= (int)sizeof file || stat(file, &st) < 0 || !S_ISREG(st.st_mode))
+			continue;
+		execve(file, argv, env);
+		error = errno;
+		if (error != EACCES)
+			break;
+	}
+	errno = error;
+}
+
+static void become_step(const char *dir, char **argv, char **env, int out, int err, int report)
+{
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	// A session of its own keeps a step's `kill 0` from earlier steps' children.
+	setsid();
+	struct failure f = { STAGE_FORK, 0 };
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	// These three replace the protocol's own descriptors.
+	if (null >= 0 && dup2(null, 0) == 0 && dup2(out, 1) == 1 && dup2(err, 2) == 2) {
+		f.stage = STAGE_CHDIR;
+		if (chdir(dir) == 0) {
+			f.stage = STAGE_EXEC;
+			execute(argv, env);
+		}
+	}
+	f.error = errno;
+	_exit(write(report, &f, sizeof f) < 0 ? 125 : 127);
+}
+
+static char **split(char **cursor, uint32_t count)
+{
+	char **list = must(calloc(count + 1, sizeof *list));
+	for (uint32_t i = 0; i < count; i++) {
+		list[i] = *cursor;
+		*cursor += strlen(*cursor) + 1;
+	}
+	return list;
+}
+
+// run starts a step. The payload is two counts, then the folder, the
+// arguments and the environment, each ended by a NUL.
+static void run(uint32_t step, char *payload)
+{
+	uint32_t counts[2];
+	memcpy(counts, payload, sizeof counts);
+	char *dir = payload + sizeof counts, *cursor = dir + strlen(dir) + 1;
+	char **argv = split(&cursor, counts[0]), **env = split(&cursor, counts[1]);
+
+	int out = open_stream(STDOUT, step), err = open_stream(STDERR, step), report[2];
+	if (pipe2(report, O_CLOEXEC) < 0)
+		die("pipe");
+	pid_t pid = fork();
+	if (pid == 0)
+		become_step(dir, argv, env, out, err, report[1]);
+	struct failure f = { STAGE_FORK, errno };
+	close(out), close(err), close(report[1]);
+	if (pid < 0 || read(report[0], &f, sizeof f) == sizeof f)
+		emit(NOT_STARTED, step, &f, sizeof f);
+	else
+		running = pid, running_step = step;
+	close(report[0]);
+	free(argv), free(env);
+}
+
+static void finish(void)
+{
+	kill(-1, SIGKILL);
+	reap(0);
+	flush();
+	emit(FINISHED, 0, NULL, 0);
+	_exit(0);
+}
+
+static void obey(void)
+{
+	struct header h;
+	receive(&h, sizeof h);
+	char *payload = must(malloc(h.length + sizeof(uint32_t)));
+	receive(payload, h.length);
+	if (h.kind == RUN)
+		run(h.step, payload);
+	else if (h.kind == SIGNAL)
+		kill(-1, *(uint32_t *)payload);
+	else if (h.kind == FINISH)
+		finish();
+	free(payload);
+}
+
+static void serve(void)
+{
+	// Steps share our uid. Only this keeps them from tracing us, and from
+	// opening our pipes through /proc to forge an exit status.
+	if (prctl(PR_SET_DUMPABLE, 0) < 0)
+		die("prctl");
+	prctl(PR_SET_NAME, "init");
+	// An ignored signal would be inherited by every step.
+	for (int sig = 1; sig < NSIG; sig++)
+		signal(sig, SIG_DFL);
+	sigset_t child;
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_SETMASK, &child, NULL);
+
+	fds = must(calloc(nfds, sizeof *fds));
+	fds[COMMANDS] = (struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN };
+	fds[CHILDREN] = (struct pollfd){ .fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK), .events = POLLIN };
+	if (fds[CHILDREN].fd < 0)
+		die("signalfd");
+	emit(READY, 0, NULL, 0);
+
+	for (;;) {
+		if (poll(fds, nfds, -1) < 0) {
+			if (errno == EINTR)
+				continue;
+			die("poll");
+		}
+		for (int i = FIRST_PIPE; i < nfds; i++)
+			if (fds[i].fd >= 0 && fds[i].revents)
+				relay(i);
+		struct signalfd_siginfo info;
+		if (fds[CHILDREN].revents && read(fds[CHILDREN].fd, &info, sizeof info) > 0)
+			reap(WNOHANG);
+		if (fds[COMMANDS].revents)
+			obey();
+	}
+}
+
+// Outside a pid namespace of its own, kill(-1) would hit the whole host: hence the second test.
+__attribute__((constructor)) static void enter(void)
+{
+	if (getenv("_VERIFY_ACTION_INIT") && getpid() == 1)
+		serve();
+}
