@@ -36,6 +36,9 @@ const (
 	InternalError      Reason = "internal_error"
 )
 
+// BadInput is the Action's reason when its inputs or the plan are wrong. Nothing ran, so no receipt has it.
+const BadInput Reason = "bad_input"
+
 // Verdict is the verdict that the reason belongs to. An unknown reason is
 // Blocked, so that no slip can turn into a pass or an accusation.
 func (r Reason) Verdict() Verdict {

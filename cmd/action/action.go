@@ -1,0 +1,148 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/org/verify-action/internal/annotate"
+	"github.com/org/verify-action/internal/elevate"
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/verify"
+)
+
+// actionCmd is what the Action's shim runs. Its settings are the step's inputs.
+type actionCmd struct {
+	Post bool
+}
+
+// Run is the Action.
+func (c *actionCmd) Run(a *app) error {
+	if c.Post {
+		return sweep(a)
+	}
+	env := annotate.Env{Stdout: a.stdout, OutputFile: os.Getenv("GITHUB_OUTPUT"), SummaryFile: os.Getenv("GITHUB_STEP_SUMMARY")}
+	fail, failErr := boolInput("fail", true)
+	cmd, err := runFromInputs(a)
+	var run *receipt.Run
+	if err = errors.Join(failErr, err); err != nil {
+		err = usageError{err}
+	} else {
+		run, err = cmd.verify(a, annotate.NewLog(a.stdout), a.stdout)
+	}
+
+	result := statusBlocked
+	switch {
+	case isUsage(err):
+		// `fail: false` is about verdicts. A step that is set up wrongly has none to hand on.
+		result, fail, err = statusUsage, true, annotate.PublishError(env, receipt.Blocked, receipt.BadInput, err)
+	case err != nil:
+		err = annotate.PublishError(env, receipt.Blocked, verify.ReasonFor(err), err)
+	default:
+		result, err = statusOf(run.Summary.Verdict), annotate.Publish(env, run)
+	}
+	if err != nil || !fail {
+		return err
+	}
+	return result
+}
+
+// sweep removes what a run that was killed has left.
+func sweep(a *app) error {
+	cache, err := cacheFlags{CacheDir: input("cache-dir")}.cacheDir()
+	if err != nil {
+		return err
+	}
+	helper, err := elevate.Start(a.ctx, layerDir(cache))
+	if err != nil {
+		return nil //nolint:nilerr // where the helper cannot start, no run has left anything
+	}
+	defer helper.Close()
+	return helper.Sweep(a.ctx)
+}
+
+func rawInput(name string) string { return os.Getenv("INPUT_" + strings.ToUpper(name)) }
+
+func input(name string) string { return strings.TrimSpace(rawInput(name)) }
+
+func boolInput(name string, unset bool) (bool, error) {
+	switch value := input(name); strings.ToLower(value) {
+	case "":
+		return unset, nil
+	case "true":
+		return true, nil
+	case "false":
+		return false, nil
+	default:
+		return unset, fmt.Errorf("the input `%s` is %q; write true or false", name, value)
+	}
+}
+
+// inputName is the input that stands for a flag of `run`.
+func inputName(flag string) string {
+	switch flag {
+	case "check", "artifact":
+		return flag + "s"
+	case "workdir":
+		return "working-directory"
+	}
+	return flag
+}
+
+func runFlags(parser *kong.Kong) []*kong.Flag {
+	for _, command := range parser.Model.Children {
+		if command.Name == "run" {
+			return command.Flags
+		}
+	}
+	return nil
+}
+
+// runFromInputs turns the inputs into flags, so that the two cannot come to differ.
+func runFromInputs(a *app) (*runCmd, error) {
+	var cli commands
+	parser := newParser(a, &cli)
+	args := []string{"run"}
+	for _, flag := range runFlags(parser) {
+		values, err := inputValues(flag)
+		if err != nil {
+			return nil, err
+		}
+		for _, value := range values {
+			args = append(args, "--"+flag.Name+"="+value)
+		}
+	}
+	if _, err := parser.Parse(args); err != nil {
+		return nil, err
+	}
+	_, planErr := cli.Run.findPlan(cli.Run.Workspace)
+	switch {
+	case input("run") != "":
+		cli.Run.script = &plan.Step{Run: rawInput("run"), Shell: input("shell")}
+	case input("shell") != "":
+		return nil, errors.New("the input `shell` goes with `run`; in a plan, set `shell` on the step")
+	case input("image") != "" && input("plan") == "" && planErr != nil:
+		return nil, errors.New("the input `image` is set but `run` is empty, and there is no plan; say what to run with `run`")
+	}
+	return &cli.Run, nil
+}
+
+func inputValues(flag *kong.Flag) ([]string, error) {
+	name := inputName(flag.Name)
+	switch {
+	case input(name) == "":
+		return nil, nil
+	case name == "env":
+		return plan.SplitEnv(rawInput(name))
+	case flag.IsSlice():
+		return plan.SplitList(input(name)), nil
+	case flag.IsBool():
+		on, err := boolInput(name, false)
+		return []string{fmt.Sprint(on)}, err
+	}
+	return []string{input(name)}, nil
+}

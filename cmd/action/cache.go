@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/org/verify-action/internal/elevate"
+	"github.com/org/verify-action/internal/oci"
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/text"
+)
+
+type cacheCmd struct {
+	cacheFlags `embed:""`
+	List       cacheListCmd  `cmd:"" help:"List the cached images."`
+	Prune      cachePruneCmd `cmd:"" help:"Remove images that were not used lately, and what killed runs left."`
+}
+
+func (c *cacheCmd) open() (dir string, store *oci.Store, err error) {
+	if dir, err = c.cacheDir(); err == nil {
+		store, err = oci.OpenStore(dir)
+	}
+	return dir, store, err
+}
+
+type cacheListCmd struct{}
+
+// Run is `verify-action cache list`.
+func (cacheListCmd) Run(a *app, cache *cacheCmd) error {
+	dir, store, err := cache.open()
+	if err != nil {
+		return err
+	}
+	images, err := store.List()
+	if err != nil {
+		return err
+	}
+	var table strings.Builder
+	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "IMAGE\tDIGEST\tSIZE\tLAST USED")
+	for _, image := range images {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", text.Line(image.Ref, 200), text.Line(image.Digest, 71), text.Size(image.Size), image.LastUsed.Format("2006-01-02 15:04"))
+	}
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	if len(images) > 0 {
+		for line := range strings.Lines(table.String()) {
+			a.say(a.stdout, "%s", strings.TrimSpace(line))
+		}
+	}
+	a.say(a.stdout, "%s in %s", text.Count(len(images), "image"), dir)
+	return nil
+}
+
+type cachePruneCmd struct {
+	All       bool   `xor:"which" help:"Remove every image."`
+	OlderThan string `xor:"which" placeholder:"30d" help:"Remove images unused for longer than this (default: 30d)."`
+}
+
+// Run is `verify-action cache prune`.
+func (c *cachePruneCmd) Run(a *app, cache *cacheCmd) error {
+	age, err := plan.ParseDuration(cmp.Or(c.OlderThan, "30d"))
+	if err != nil {
+		return usagef("--older-than: %w", err)
+	}
+	dir, store, err := cache.open()
+	if err != nil {
+		return err
+	}
+	pruned, err := store.Prune(oci.PruneOptions{All: c.All || age == 0, OlderThan: age.Std()})
+	if err != nil {
+		return err
+	}
+	// Root is asked for only where it has unpacked something.
+	if unpacked, _ := os.ReadDir(layerDir(dir)); len(unpacked) > 0 {
+		helper, err := elevate.Start(a.ctx, layerDir(dir))
+		if err != nil {
+			return fmt.Errorf("the unpacked layers were not removed: %w", err)
+		}
+		defer helper.Close()
+		freed, err := helper.Prune(a.ctx, pruned.Keep)
+		if err != nil {
+			return err
+		}
+		pruned.Bytes += freed.Bytes
+	}
+	a.say(a.stdout, "Removed %s and freed %s.", text.Count(len(pruned.Removed), "image"), text.Size(pruned.Bytes))
+	return nil
+}

@@ -1,0 +1,21 @@
+// Command action is verify-action: the command line, and the binary behind the
+// GitHub Action. Flags and inputs go in, an exit status comes out.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// version is set by the linker.
+var version = "dev"
+
+func main() {
+	// Signals stay caught to the end: a runner follows SIGINT with SIGTERM, and the receipt is still to be written.
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A reader that leaves early, as `head` does, must not cost the receipt either.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	os.Exit(int(execute(&app{ctx: ctx, stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:])))
+}

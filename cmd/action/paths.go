@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/org/verify-action/internal/oci"
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/workspace"
+)
+
+type planFlags struct {
+	Plan      string `placeholder:"FILE" help:"The plan (default: .github/verify.yml in the workspace)."`
+	Workspace string `default:"." placeholder:"DIR" help:"The folder to judge (default: this one)."`
+}
+
+type cacheFlags struct {
+	CacheDir string `placeholder:"DIR" env:"VERIFY_ACTION_CACHE_DIR" help:"The folder for images (default: verify-action in your cache folder)."`
+}
+
+func (f cacheFlags) cacheDir() (string, error) {
+	if f.CacheDir != "" {
+		return filepath.Abs(f.CacheDir)
+	}
+	return oci.DefaultCacheDir()
+}
+
+// layerDir is the part of the cache that root fills.
+func layerDir(cache string) string { return filepath.Join(cache, "layers") }
+
+// places are a run's folders, as absolute paths.
+type places struct{ workspace, out, cache string }
+
+func (f planFlags) workspaceDir() (string, error) {
+	dir, err := filepath.Abs(f.Workspace)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("the workspace %s is not a folder; name the checkout with --workspace", f.Workspace)
+	}
+	return dir, nil
+}
+
+func (c *runCmd) locate(ctx context.Context) (at places, err error) {
+	if at.workspace, err = c.workspaceDir(); err != nil {
+		return at, err
+	}
+	if at.out, err = filepath.Abs(c.Out); err != nil {
+		return at, err
+	}
+	if at.cache, err = c.cacheDir(); err != nil {
+		return at, err
+	}
+	if err := refuseSteered(ctx, at.workspace, at.out, "--out"); err != nil {
+		return at, err
+	}
+	if _, inside := within(resolved(at.out), resolved(at.cache)); inside {
+		return at, errors.New("the cache lies in the out folder, which each run replaces; move one with --cache-dir or --out")
+	}
+	return at, refuseSteered(ctx, at.workspace, at.cache, "--cache-dir")
+}
+
+// refuseSteered refuses a folder of ours that the checkout, which is not trusted, has filled or could redirect.
+func refuseSteered(ctx context.Context, root, dir, flag string) error {
+	if _, holds := within(resolved(dir), resolved(root)); holds {
+		return fmt.Errorf("%s is the workspace or holds it; name a folder of its own with %s", dir, flag)
+	}
+	for part := dir; part != filepath.Dir(part); part = filepath.Dir(part) {
+		if _, inside := within(resolved(root), resolved(filepath.Dir(part))); inside && isLink(part) {
+			return fmt.Errorf("%s is a link in the workspace, which could lead anywhere; remove it, or name another folder with %s", part, flag)
+		}
+	}
+	// Only the checkout can have put tracked files in it, and asking git takes time.
+	if _, inside := within(resolved(root), resolved(dir)); !inside && flag != "--out" {
+		return nil
+	}
+	if tracked, err := workspace.Tracked(ctx, dir); err != nil {
+		return err
+	} else if tracked {
+		return fmt.Errorf("git tracks files in %s; remove them with `git rm -r`, or name another folder with %s", dir, flag)
+	}
+	return nil
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+// resolved follows the links of as much of an absolute path as exists.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	} else if path == filepath.Dir(path) {
+		return path
+	}
+	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+}
+
+// within returns path relative to root, if it is root or lies under it.
+func within(root, path string) (string, bool) {
+	rel, err := filepath.Rel(root, path)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// publicPath spells a path for a receipt: from the workspace, or by its bare name if it lies elsewhere.
+func publicPath(workspace, path string) string {
+	if rel, inside := within(workspace, path); inside {
+		return rel
+	}
+	return filepath.Base(path)
+}
+
+// planFile is a plan's path: to open it, to name it to the user, and to name it in a receipt.
+type planFile struct{ path, display, public string }
+
+func (f planFlags) findPlan(workspace string) (planFile, error) {
+	display := f.Plan
+	if display == "" {
+		display = filepath.Join(f.Workspace, plan.DefaultPath)
+	}
+	path, err := filepath.Abs(display)
+	if err != nil {
+		return planFile{}, err
+	}
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && f.Plan == "" {
+		return planFile{}, fmt.Errorf("there is no plan at %s; write one, name another with --plan, or run one command: verify-action run --image REF -- COMMAND", display)
+	}
+	// Errors quote the plan, so a link must not make us read a file of the host.
+	_, named := within(workspace, path)
+	if _, leads := within(resolved(workspace), resolved(path)); named && !leads {
+		return planFile{}, fmt.Errorf("the plan %s is a link that leaves the workspace; put the file itself there, or name its target with --plan", display)
+	}
+	return planFile{path, filepath.ToSlash(display), publicPath(workspace, path)}, nil
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/elevate"
+	"github.com/org/verify-action/internal/oci"
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/verify"
+	"github.com/org/verify-action/internal/workspace"
+)
+
+type runCmd struct {
+	planFlags  `embed:""`
+	cacheFlags `embed:""`
+	Check      []string `sep:"," placeholder:"NAME" help:"Run only this check. May be repeated."`
+	Image      string   `placeholder:"REF" help:"The image: NAME[:TAG]@sha256:…, oci:DIR[:TAG] or docker-archive:FILE."`
+	AllowTag   bool     `help:"Accept an image with no digest. The receipt then carries a warning."`
+	Out        string   `default:".verify" placeholder:"DIR" help:"The folder for receipts, logs and artifacts (default: .verify)."`
+	Workdir    string   `placeholder:"DIR" help:"The folder in the workspace where steps start."`
+	Env        []string `sep:"none" placeholder:"K=V" help:"Set a variable in the sandbox. May be repeated."`
+	Artifact   []string `sep:"none" placeholder:"GLOB" help:"Keep the files that match. May be repeated."`
+
+	Timeout string `group:"Limits" placeholder:"10m" help:"Time for all steps of a check."`
+	Memory  string `group:"Limits" placeholder:"4GiB" help:"Memory, with no swap."`
+	CPUs    string `group:"Limits" placeholder:"2" help:"Processors' worth of time." name:"cpus"`
+	Pids    string `group:"Limits" placeholder:"4096" help:"Processes and threads."`
+	Disk    string `group:"Limits" placeholder:"8GiB" help:"All that a check writes."`
+	Shm     string `group:"Limits" placeholder:"1GiB" help:"Size of /dev/shm."`
+	Log     string `group:"Limits" placeholder:"1MiB" help:"What is kept of each stream of each step."`
+
+	Argv []string `arg:"" optional:"" help:"After --, one command to run in --image, with no plan."`
+
+	// script is the Action's `run` input.
+	script *plan.Step
+}
+
+// Run is `verify-action run`.
+func (c *runCmd) Run(a *app) error {
+	run, err := c.verify(a, console.NewLog(a.stdout, a.stderr, consoleOptions(a.stderr)), a.stderr)
+	if err != nil {
+		return err
+	}
+	if len(run.Receipts) > 1 {
+		a.say(a.stderr, "%s; receipts are in %s", console.Outcome(run.Summary.Verdict, run.Summary.Reason), c.Out)
+	}
+	return statusOf(run.Summary.Verdict)
+}
+
+// verify refuses every mistake of the user's before anything runs, and before an earlier run's receipts are replaced.
+func (c *runCmd) verify(a *app, log verify.Log, progress io.Writer) (*receipt.Run, error) {
+	at, err := c.locate(a.ctx)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	p, from, err := c.loadPlan(at.workspace)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	jobs, err := c.jobs(a.ctx, p, at.workspace)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	store, err := oci.OpenStore(at.cache)
+	if err != nil {
+		return nil, err
+	}
+	out, err := receipt.Create(at.out)
+	if err != nil {
+		return nil, usageUnlessFull(err)
+	}
+	defer out.Close()
+	defer handBack(at.out, at.cache)
+
+	// The helper starts while the workspace is read.
+	helper := sync.OnceValues(func() (*elevate.Helper, error) { return elevate.Start(a.ctx, layerDir(at.cache)) })
+	go helper() //nolint:errcheck // each later call returns the same error
+	defer func() {
+		if h, err := helper(); err == nil {
+			_ = h.Close()
+		}
+	}()
+
+	home, _ := os.UserHomeDir()
+	runner := &verify.Runner{
+		Tool: receipt.Tool{Version: version}, Plan: receipt.SummaryPlan{Digest: p.Digest, From: from}, Planned: p.Names(),
+		Workspace: workspace.Options{Dir: at.workspace, Private: []string{at.out}, CacheDir: at.cache},
+		Images:    store, Progress: oci.NewProgress(progress, isTerminal(progress)),
+		Backend: func() (sandbox.Backend, error) { return helper() },
+		Out:     out, Log: log, HostPaths: []string{at.workspace, at.out, at.cache, home},
+	}
+	return runner.Run(a.ctx, jobs)
+}
+
+func usageUnlessFull(err error) error {
+	if verify.ReasonFor(err) == receipt.HostDiskFull {
+		return err
+	}
+	return usageError{err}
+}
+
+// loadPlan returns the plan with the flags applied, and where it came from.
+func (c *runCmd) loadPlan(workspace string) (p *plan.Plan, from string, err error) {
+	overrides := plan.Overrides{Image: c.Image, Workdir: c.Workdir, Env: c.Env, Artifacts: c.Artifact, Limits: map[string]string{}}
+	for key, value := range map[string]string{
+		"timeout": c.Timeout, "memory": c.Memory, "cpus": c.CPUs, "pids": c.Pids, "disk": c.Disk, "shm": c.Shm, "log": c.Log,
+	} {
+		if value != "" {
+			overrides.Limits[key] = value
+		}
+	}
+	step, from := c.script, "inputs"
+	if len(c.Argv) > 0 {
+		step, from = &plan.Step{Argv: c.Argv}, "flags"
+	}
+	switch {
+	case step != nil && c.Plan != "":
+		return nil, "", errors.New("both a plan and a command were given; drop one, or make the command a check of the plan")
+	case step != nil && c.Image == "":
+		return nil, "", errors.New("a command needs an image to run in; give one with --image, or the `image` input")
+	case step != nil:
+		p, err = plan.FromCommand(*step, overrides)
+		return p, from, err
+	}
+	file, err := c.findPlan(workspace)
+	if err != nil {
+		return nil, "", err
+	}
+	if p, err = plan.Load(file.path, file.display); err != nil {
+		return nil, "", err
+	}
+	return p, file.public, p.Apply(overrides)
+}

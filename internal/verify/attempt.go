@@ -1,0 +1,170 @@
+package verify
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/org/verify-action/internal/oci"
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/workspace"
+)
+
+// recheckAfter is how long a check must have taken for the checkout to be
+// read again. Below it, a second reading would cost more than the check.
+const recheckAfter = time.Second
+
+// attempt is one check on its way to a receipt.
+type attempt struct {
+	*Runner
+	check   plan.Check
+	ref     oci.Ref
+	folder  *receipt.Folder
+	receipt *receipt.Receipt
+	seen    observation
+}
+
+func (r *Runner) attempt(job Job, folder *receipt.Folder) *attempt {
+	id := make([]byte, 16)
+	_, _ = rand.Read(id)
+	return &attempt{Runner: r, check: job.Check, ref: job.Image, folder: folder, seen: observation{check: job.Check},
+		receipt: &receipt.Receipt{
+			SchemaVersion: receipt.SchemaVersion, ID: hex.EncodeToString(id), Check: job.Check.Name, Tool: r.Tool,
+			Plan:  receipt.Plan{Digest: r.Plan.Digest, From: r.Plan.From, Check: job.Check},
+			Image: receipt.Image{Ref: job.Check.Image, Digest: job.Image.Digest()},
+		}}
+}
+
+func (a *attempt) run(ctx context.Context) *receipt.Receipt {
+	started := time.Now()
+	if err := a.launch(ctx); ctx.Err() != nil && err != nil {
+		a.seen.cancelled = true
+	} else if err != nil {
+		a.seen.obstacle = a.explain(err)
+	}
+	d, warnings := decide(a.seen)
+	r := a.receipt
+	r.Verdict, r.Reason, r.Message, r.Retryable = d.reason.Verdict(), d.reason, d.message, d.retryable
+	r.Warnings = append(r.Warnings, warnings...)
+	r.StartedAt, r.ElapsedMs = started.UTC().Truncate(time.Millisecond), time.Since(started).Milliseconds()
+	return r
+}
+
+// launch does all that a check needs. It returns an error only if no step was started.
+func (a *attempt) launch(ctx context.Context) error {
+	a.receipt.MissingArtifacts = slices.Clone(a.check.Artifacts)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	view, err := a.identifySource(ctx)
+	if err != nil {
+		return err
+	}
+	// The backend comes before the image, so that nothing is fetched for a machine that cannot run it.
+	backend, err := a.Backend()
+	if err != nil {
+		return err
+	}
+	a.receipt.Sandbox.Backend = backend.Name()
+	image, err := a.loadImage(ctx, backend)
+	if err != nil {
+		return err
+	}
+	l := a.check.Limits
+	spec := sandbox.Spec{Layers: image.Layers, Workspace: view, Limits: sandbox.Limits{Memory: int64(l.Memory), Disk: int64(l.Disk), Shm: int64(l.Shm), CPUs: l.CPUs, Pids: l.Pids}}
+	box, err := backend.Start(ctx, spec)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err := box.Close(); err != nil {
+			a.warn("The sandbox was not wholly removed, which the next run will try again: %s", a.explain(err).message)
+		}
+	}()
+	session, err := sandbox.Attach(ctx, box)
+	if err != nil {
+		return err
+	}
+	a.recordWalls(box.Built())
+	started := time.Now()
+	a.runSteps(ctx, session, box, environment(image.Env, a.check.Env))
+	if time.Since(started) > recheckAfter {
+		a.recheckSource(ctx)
+	}
+	return nil
+}
+
+func (a *attempt) identifySource(ctx context.Context) (sandbox.View, error) {
+	if a.source == nil {
+		source, err := workspace.Scan(ctx, a.Workspace)
+		if err != nil {
+			return sandbox.View{}, err
+		}
+		a.source = source
+	}
+	view := a.source.View(a.check.Exclude)
+	a.receipt.Source = receipt.Source{Commit: a.source.Commit, Tree: a.source.Tree, Dirty: a.source.Dirty, Ignored: view.Ignored}
+	for _, warning := range a.source.Warnings {
+		a.warn("%s", sentence(withoutHostPaths(warning, a.HostPaths)))
+	}
+	return sandbox.View{Dir: a.source.Dir, Hidden: view.Hidden, Foreign: view.Foreign}, nil
+}
+
+// recheckSource notices an edit on the host during the check. The view is no
+// copy, so the sandbox may have seen it, and the receipt must not vouch for a commit.
+func (a *attempt) recheckSource(ctx context.Context) {
+	now, err := workspace.Scan(ctx, a.Workspace)
+	if err == nil && now.Tree != a.source.Tree {
+		a.receipt.Source.Dirty = true
+		a.warn("The checkout changed while the check ran, so it may have seen files that are not in the recorded tree.")
+	}
+	a.source = now
+}
+
+func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend) (*oci.Image, error) {
+	image, err := a.resolve(ctx, a.ref)
+	if err != nil {
+		return nil, err
+	}
+	a.receipt.Image = receipt.Image{Ref: a.check.Image, Digest: image.Digest, ManifestDigest: image.ManifestDigest, Platform: image.Platform}
+	if !a.ref.Pinned() && !a.ref.Local() {
+		a.warn("The image is not pinned, so another run may get another; use %s.", a.ref.WithDigest(image.Digest))
+	}
+	return image, backend.Load(ctx, a.Images, image, a.Progress)
+}
+
+func (a *attempt) recordWalls(built sandbox.Built) {
+	s := &a.receipt.Sandbox
+	for _, wall := range built.Walls {
+		s.Enforced = append(s.Enforced, string(wall))
+	}
+	l := built.Limits
+	s.Limits = receipt.Limits{
+		TimeoutMs: a.check.Limits.Timeout.Std().Milliseconds(), LogBytes: int64(a.check.Limits.Log),
+		MemoryBytes: l.Memory, CPUs: l.CPUs, Pids: l.Pids, DiskBytes: l.Disk, ShmBytes: l.Shm, OpenFiles: built.OpenFiles,
+	}
+}
+
+// explain words an error for the receipt. The person at hand is also shown the paths that the receipt leaves out.
+func (a *attempt) explain(err error) *decision {
+	known := a.HostPaths
+	if a.ref.Local() {
+		known = append(slices.Clip(known), filepath.Clean(a.ref.Path()))
+	}
+	public := withoutHostPaths(err.Error(), known)
+	if public != err.Error() {
+		a.Log.Notice(err.Error())
+	}
+	reason, retryable := classify(err)
+	return &decision{reason, sentence(public), retryable}
+}
+
+func (a *attempt) warn(format string, args ...any) {
+	a.receipt.Warnings = append(a.receipt.Warnings, fmt.Sprintf(format, args...))
+}

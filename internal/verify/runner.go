@@ -1,0 +1,87 @@
+// Package verify runs checks and decides their verdicts, as a pure function of
+// what was observed. It knows nothing of GitHub, or of how a sandbox is built.
+package verify
+
+import (
+	"context"
+	"time"
+
+	"github.com/org/verify-action/internal/oci"
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/workspace"
+)
+
+// Log is told of a run as it goes, never from two goroutines at once. Output
+// is untrusted, bounded, and may come between steps from background processes.
+type Log interface {
+	CheckStarted(check string)
+	StepStarted(check string, number int, title string)
+	Stdout(p []byte)
+	Stderr(p []byte)
+	StepEnded(exitCode int, elapsed time.Duration)
+	Notice(message string)
+	CheckEnded(r *receipt.Receipt)
+}
+
+// Job is a check and its parsed image.
+type Job struct {
+	// Check spells its image as the receipt should: with no host path.
+	Check plan.Check
+	Image oci.Ref
+}
+
+// Runner runs the checks of one plan on one workspace.
+type Runner struct {
+	Tool receipt.Tool
+	Plan receipt.SummaryPlan
+	// Planned names every check of the plan, also those that are not run.
+	Planned   []string
+	Workspace workspace.Options
+	Images    *oci.Store
+	Progress  oci.Progress
+	// Backend returns the same backend, or error, each time.
+	Backend func() (sandbox.Backend, error)
+	Out     *receipt.Out
+	Log     Log
+	// HostPaths are folders that no receipt may name.
+	HostPaths []string
+
+	source *workspace.Snapshot
+	// resolved keeps a tag from meaning two images within one run.
+	resolved map[string]*oci.Image
+}
+
+// Run leaves a receipt for each job, also once ctx is cancelled, and then the
+// summary. An error means that the evidence could not be written.
+func (r *Runner) Run(ctx context.Context, jobs []Job) (*receipt.Run, error) {
+	for _, job := range jobs {
+		folder, err := r.Out.Check(job.Check.Name)
+		if err != nil {
+			return nil, err
+		}
+		r.Log.CheckStarted(job.Check.Name)
+		result := r.attempt(job, folder).run(ctx)
+		if err := folder.Write(result); err != nil {
+			return nil, err
+		}
+		r.Log.CheckEnded(result)
+	}
+	return r.Out.Finish(r.Tool, r.Plan, r.Planned)
+}
+
+func (r *Runner) resolve(ctx context.Context, ref oci.Ref) (*oci.Image, error) {
+	if image, ok := r.resolved[ref.String()]; ok {
+		return image, nil
+	}
+	image, err := r.Images.Resolve(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if r.resolved == nil {
+		r.resolved = map[string]*oci.Image{}
+	}
+	r.resolved[ref.String()] = image
+	return image, nil
+}
