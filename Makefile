@@ -1,0 +1,55 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+TAGS := netgo,osusergo,runc_nocriu
+export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin:/sbin
+export CGO_ENABLED := 1
+
+# These packages' tests mount file systems. All others run as the user, and the product elevates itself.
+ROOT_PACKAGES := ./internal/oci/layers ./internal/sandbox/native
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,-exec 'sudo env CI=$(CI) PATH="$(PATH)"')
+
+.PHONY: build demo demo-image test test-tools lint fuzz clean
+
+build:
+	@scripts/install build
+	go build -trimpath -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/verify-action ./cmd/action
+
+demo: build demo-image
+	bin/verify-action run --workspace examples/go
+	@echo
+	bin/verify-action show .verify
+	@echo
+	cat .verify/unit/receipt.json
+
+demo-image:
+	@scripts/install demo
+	go run -tags $(TAGS) ./internal/testimage/goimage bin/go-image
+
+test-tools: build
+	@scripts/install test
+	CGO_ENABLED=0 go build -o bin/probe ./e2e/probe
+
+test: test-tools demo-image
+	go test -count=1 -tags $(TAGS) $(AS_ROOT) $(ROOT_PACKAGES)
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) \
+		$$(go list -tags $(TAGS) ./... | grep -vxF "$$(go list -tags $(TAGS) $(ROOT_PACKAGES))")
+	cd action && node --test
+
+lint:
+	@scripts/install lint
+	go vet -tags $(TAGS) ./...
+	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/... ./internal/...
+	CGO_ENABLED=0 GOOS=windows go vet ./cmd/... ./internal/...
+	golangci-lint run ./...
+	cd examples/go && golangci-lint run ./...
+	cd action && npm ci --no-audit --no-fund && npm run check
+	actionlint
+	shellcheck .ci/run scripts/*
+
+# Each fuzz target for FUZZTIME. `make test` runs only their seeds.
+FUZZTIME ?= 10s
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' cmd internal | while IFS=': ' read -r file _ name; do \
+		go test -tags $(TAGS) -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")" || exit 1; done
+
+clean:
+	rm -rf bin .tools .verify action/node_modules
