@@ -116,13 +116,13 @@ func mustPull(t testing.TB, store *Store, ref string) *Image {
 }
 
 // failure pulls ref into a new store and checks the error that must follow.
-func failure(t testing.TB, ref string, kind Kind, words ...string) *Error {
+func failure(t testing.TB, ref string, kind Kind, words ...string) Error {
 	t.Helper()
 	_, err := pull(t, newStore(t), ref)
 	return wantError(t, err, kind, words...)
 }
 
-func wantError(t testing.TB, err error, kind Kind, words ...string) *Error {
+func wantError(t testing.TB, err error, kind Kind, words ...string) Error {
 	t.Helper()
 	var got *Error
 	if !errors.As(err, &got) || got.Kind != kind {
@@ -137,5 +137,5 @@ func wantError(t testing.TB, err error, kind Kind, words ...string) *Error {
 	if strings.ContainsFunc(got.Msg, unicode.IsControl) || strings.Contains(got.Msg, os.TempDir()+"/Test") {
 		t.Errorf("%q has a control character or a host path", got.Msg)
 	}
-	return got
+	return *got
 }

@@ -113,11 +113,11 @@ func (r *registry) get(ctx context.Context, kind endpoint, id string, offset int
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case response.StatusCode == http.StatusOK:
+	switch response.StatusCode {
+	case http.StatusOK:
 		// Not every registry obeys Range.
 		_, err = io.CopyN(io.Discard, response.Body, offset)
-	case response.StatusCode == http.StatusPartialContent:
+	case http.StatusPartialContent:
 		if !strings.HasPrefix(response.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", offset)) {
 			err = errors.New("it sent another range than was asked for")
 		}

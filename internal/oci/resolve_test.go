@@ -186,6 +186,7 @@ func TestCompressedArchiveIsReadAgainOnlyIfChanged(t *testing.T) {
 		t.Error("the archive was read again")
 	}
 
+	time.Sleep(20 * time.Millisecond) // past the tick of ctime, which settle otherwise sees to
 	before, err := os.Stat(file)
 	must(t, err)
 	rebuilt, err := os.ReadFile(ti.DockerArchive(t, ti.Gzip, small(t, "two")))
