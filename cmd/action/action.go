@@ -32,7 +32,9 @@ func (c *actionCmd) Run(a *app) error {
 	if err = errors.Join(failErr, err); err != nil {
 		err = usageError{err}
 	} else {
-		run, err = cmd.verify(a, annotate.NewLog(a.stdout), a.stdout)
+		log := annotate.NewLog(a.stdout)
+		run, err = cmd.verify(a, log, a.stdout)
+		log.Close()
 	}
 
 	result := statusBlocked

@@ -28,7 +28,12 @@ func Start(ctx context.Context, layerDir string) (*Helper, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Helper{p, layerDir}, nil
+	h := &Helper{p, layerDir}
+	if _, err := h.once(ctx, request{Op: opPreflight}); err != nil {
+		p.stop()
+		return nil, err
+	}
+	return h, nil
 }
 
 // Name is the backend's name in a receipt.

@@ -22,7 +22,8 @@ const Command = "privileged-helper"
 type op int
 
 const (
-	opMissing op = iota + 1
+	opPreflight op = iota + 1
+	opMissing
 	// opUnpack comes with the reading end of the layer's bytes.
 	opUnpack
 	opPrune

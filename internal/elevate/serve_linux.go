@@ -82,8 +82,11 @@ func (s *server) serve(ctx context.Context, c *call, files []*os.File) {
 }
 
 func (s *server) answer(ctx context.Context, req request, files []*os.File) (r reply, box *native.Box, err error) {
-	if req.Op == opSweep {
+	switch req.Op {
+	case opSweep:
 		return r, nil, native.Sweep()
+	case opPreflight:
+		return r, nil, native.Preflight()
 	}
 	s.opening.Do(func() { s.host, s.hostErr = native.Open(req.LayerDir) })
 	if s.hostErr != nil {

@@ -48,6 +48,14 @@ type Error struct {
 	More bool
 }
 
+// Location is where the first mistake is, for an annotation.
+func (e *Error) Location() (file string, line int) {
+	if len(e.Problems) == 0 {
+		return "", 0
+	}
+	return e.Problems[0].At.File, e.Problems[0].At.Line
+}
+
 func (e *Error) Error() string {
 	var lines []string
 	for _, p := range e.Problems {

@@ -2,120 +2,117 @@ package plan
 
 import (
 	"errors"
+	"io"
+	"sort"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
-)
-
-// The library's time and memory grow with the square of these.
-const (
-	maxDepth  = 32
-	maxTokens = 20000
+	"go.yaml.in/yaml/v3"
 )
 
 func (b *builder) documents() ([]*node, error) {
-	tokens := lexer.Tokenize(b.text)
-	if err := b.checkTokens(tokens); err != nil {
-		return nil, err
+	// The library refuses this directive, but scalars have no type here, so the versions do not differ.
+	if rest, ok := strings.CutPrefix(b.text, "%YAML 1.2"); ok {
+		b.text = "%YAML 1.1" + rest
 	}
-	parsed, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-	var located interface {
-		GetToken() *token.Token
-		GetMessage() string
+	parsed, err := decodeAll(b.text)
+	if err != nil {
+		return nil, b.syntaxError(Position{File: b.name, Line: faultyLine(b.text, err)}, complaint(err))
 	}
-	if errors.As(err, &located) {
-		return nil, b.syntaxError(b.at(located.GetToken()), located.GetMessage())
-	} else if err != nil {
-		return nil, b.syntaxError(b.at(nil), err.Error())
+	var lines [][]rune
+	for line := range strings.Lines(b.text) {
+		lines = append(lines, []rune(line))
 	}
 	var docs []*node
-	for _, doc := range parsed.Docs {
-		if doc.Body != nil && doc.Body.Type() != ast.DirectiveType {
-			docs = append(docs, b.build(doc.Body))
-		}
+	for _, doc := range parsed {
+		docs = append(docs, b.build(doc, lines))
 	}
 	return docs, nil
 }
 
-// checkTokens refuses what the library would misread or take too long over.
-func (b *builder) checkTokens(tokens token.Tokens) error {
-	depth := 0
-	for i, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth = max(depth-1, 0)
+func decodeAll(text string) ([]*yaml.Node, error) {
+	var docs []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err != nil {
+			return nil, err
 		}
-		block := t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType
-		switch {
-		case depth > maxDepth || (block && t.Position.Column > 8*maxDepth):
-			return errorAt(b.at(t), "the YAML is nested too deeply")
-		case i == maxTokens:
-			return errorAt(b.at(t), "the plan has more than %d YAML tokens; split it", maxTokens)
-		case t.Type == token.StringType && strings.Contains(strings.TrimSpace(t.Origin), "\t") && !strings.Contains(t.Value, "\t"):
-			return errorAt(b.at(t), "a tab in this value would be lost; use spaces, or | and a line of its own")
-		case t.Type == token.DocumentHeaderType && t.Next != nil && t.Next.Type == token.DocumentHeaderType:
-			return errorAt(b.at(t.Next), "a second YAML document starts here; a plan is one document, so remove this ---")
-		}
+		docs = append(docs, doc.Content...)
 	}
-	return nil
 }
 
-func (b *builder) at(t *token.Token) Position {
-	if t == nil || t.Position == nil {
-		return Position{b.name, 1, 1}
-	}
-	return Position{b.name, max(t.Position.Line, 1), max(t.Position.Column, 1)}
+// faultyLine finds the first line with which text fails as the whole does. The
+// library's own number is often that of the enclosing block, off by one, or missing.
+func faultyLine(text string, err error) int {
+	ends := append(lineStarts(text)[1:], len(text))
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		_, partial := decodeAll(text[:ends[i]])
+		return partial != nil && partial.Error() == err.Error()
+	})
 }
 
-func (b *builder) build(from ast.Node) *node {
-	n := &node{at: b.at(from.GetToken())}
-	switch v := from.(type) {
-	case *ast.AnchorNode:
-		name := v.Name.GetToken().Value
-		delete(b.anchors, name) // So that an alias inside its own anchor is an error.
-		n = b.build(v.Value)
-		b.anchors[name] = n
-		return n
-	case *ast.AliasNode:
-		return b.alias(n.at, v.Value.GetToken().Value)
-	case *ast.TagNode:
-		if v.Start.Value != "!!str" {
-			b.refuseTag(n.at, v.Start.Value)
-			break
-		}
-		value := b.build(v.Value)
-		n.kind, n.text = scalarKind, value.text
-	case *ast.MappingKeyNode:
-		return b.build(v.Value)
-	case *ast.MappingNode:
+// complaint is the library's message without its prefix and line number.
+func complaint(err error) string {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if line, rest, ok := strings.Cut(message, ": "); ok && strings.HasPrefix(line, "line ") {
+		return rest
+	}
+	return message
+}
+
+func (b *builder) build(from *yaml.Node, lines [][]rune) *node {
+	n := &node{at: Position{b.name, from.Line, from.Column}}
+	if from.Kind == yaml.AliasNode {
+		return b.alias(n.at, from.Value)
+	}
+	delete(b.anchors, from.Anchor) // So that an alias inside its own anchor is an error.
+	if tagged := from.Style&yaml.TaggedStyle != 0; tagged && from.Tag != "!!str" {
+		b.refuseTag(n.at, from.Tag)
+	} else if !tagged && from.Kind == yaml.ScalarNode && hasBareTag(from, lines) {
+		b.refuseTag(n.at, "!")
+	}
+	var children []*node
+	for _, child := range from.Content {
+		children = append(children, b.build(child, lines))
+	}
+	switch {
+	case from.Kind == yaml.SequenceNode:
+		n.kind, n.items = listKind, children
+	case from.Kind == yaml.MappingNode:
 		var entries []pair
-		for _, entry := range v.Values {
-			entries = append(entries, pair{b.build(entry.Key), b.build(entry.Value)})
-		}
-		if len(entries) > 0 {
-			n.at = entries[0].key.at
+		for i := 0; i+1 < len(children); i += 2 {
+			entries = append(entries, pair{children[i], children[i+1]})
 		}
 		n.kind, n.pairs = mapKind, b.mapping(entries)
-	case *ast.MappingValueNode:
-		n.kind, n.pairs = mapKind, b.mapping([]pair{{b.build(v.Key), b.build(v.Value)}})
-	case *ast.SequenceNode:
-		n.kind = listKind
-		for _, value := range v.Values {
-			n.items = append(n.items, b.build(value))
-		}
-	case *ast.NullNode:
-		if v.Token.Type != token.ImplicitNullType {
-			n.text = v.Token.Value
-		}
-	case *ast.LiteralNode:
-		n.kind, n.text = scalarKind, v.Value.Value
+	case from.Tag == "!!null":
+		n.text = from.Value
 	default:
-		n.kind, n.text = scalarKind, from.GetToken().Value
+		n.kind, n.text = scalarKind, from.Value
 	}
-	return b.finish(n)
+	if n = b.finish(n); from.Anchor != "" {
+		b.anchors[from.Anchor] = n
+	}
+	return n
+}
+
+// hasBareTag looks in the text for a lone ! before a scalar, of which the library keeps no trace.
+func hasBareTag(n *yaml.Node, lines [][]rune) bool {
+	inComment, skip := false, 0
+	if n.Anchor != "" {
+		skip = 1 + len(n.Anchor)
+	}
+	for line, column := n.Line-1, n.Column-1+skip; line < len(lines); line, column = line+1, 0 {
+		for _, r := range lines[line][min(column, len(lines[line])):] {
+			switch {
+			case skip == 0:
+				return r == '!'
+			case r == '#' || r == '\n':
+				inComment = r == '#'
+			case !inComment && r != ' ' && r != '\t':
+				return r == '!'
+			}
+		}
+	}
+	return false
 }

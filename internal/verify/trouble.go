@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/org/verify-action/internal/oci"
+	"github.com/org/verify-action/internal/oci/layers"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/text"
@@ -22,6 +23,11 @@ func classify(err error) (reason receipt.Reason, retryable bool) {
 			return receipt.HostDiskFull, true
 		}
 		return receipt.SandboxUnavailable, false
+	}
+	if e, ok := errors.AsType[*layers.Error](err); ok && e.Kind == layers.Host {
+		return receipt.SandboxUnavailable, false
+	} else if ok && e.Kind == layers.DiskFull {
+		return receipt.HostDiskFull, true
 	}
 	if e, ok := errors.AsType[*oci.Error](err); ok {
 		switch e.Kind {

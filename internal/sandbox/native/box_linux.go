@@ -81,11 +81,8 @@ func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, err err
 
 // mount moves the calling thread to a mount namespace of its own, and assembles the sandbox's file systems there.
 func (b *Box) mount(h *Host, spec sandbox.Spec) (root string, binds []bind, err error) {
-	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
-		return "", nil, sandbox.Lacking("create a mount namespace", err, privilegeFix)
-	}
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return "", nil, sandbox.Lacking("keep our mounts from the host", err, privilegeFix)
+	if err := isolateMounts(); err != nil {
+		return "", nil, err
 	}
 	// The layers are opened first, because the stage covers them.
 	image, err := h.openLayers(spec.Layers)
@@ -164,7 +161,7 @@ func (b *Box) launch(id, stateDir, root string, binds []bind, limits sandbox.Lim
 		if said = bytes.TrimSpace(said); len(said) > 0 {
 			err = fmt.Errorf("%w: %s", err, said)
 		}
-		return &sandbox.Error{Trouble: sandbox.Unavailable, Message: fmt.Sprintf("could not start the container (%v): it needs user namespaces, and %s", err, cgroupFix)}
+		return &sandbox.Error{Trouble: sandbox.Unavailable, Message: fmt.Sprintf("could not start the container (%v): it needs user namespaces, and cgroups with the memory, cpu and pids controllers", err)}
 	}
 	pid, err := process.Pid()
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"syscall"
 
+	"github.com/opencontainers/cgroups"
 	"github.com/opencontainers/runc/libcontainer"
 	"github.com/opencontainers/runc/libcontainer/exeseal"
 	_ "github.com/opencontainers/runc/libcontainer/nsenter" // enters the namespaces before the Go runtime starts
@@ -36,11 +37,28 @@ type Host struct {
 func Open(dir string) (*Host, error) {
 	logrus.SetLevel(logrus.ErrorLevel)
 	syscall.Umask(0o022)
+	// The library keeps the first handle that it opens on the cgroup root, which must not be in a sandbox's short-lived mount namespace.
+	_, _ = cgroups.ReadFile(hierarchy("pids"), "cgroup.procs")
 	store, err := layers.Open(filepath.Join(dir, "libcontainer"), layers.Options{MapID: hostID})
 	if err != nil {
 		return nil, err
 	}
 	return &Host{Store: store, stage: filepath.Join(dir, "libcontainer")}, nil
+}
+
+// Preflight says what keeps this machine from building any sandbox, before an image is fetched for one.
+func Preflight() error { return onDisposableThread(isolateMounts) }
+
+// isolateMounts moves the calling thread to a mount namespace of its own.
+func isolateMounts() error {
+	err := syscall.Unshare(syscall.CLONE_NEWNS)
+	if err == nil {
+		err = syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, "")
+	}
+	if err != nil {
+		return sandbox.Lacking("create a mount namespace", err, privilegeFix)
+	}
+	return nil
 }
 
 // MakeExecutableByAll runs this process again from a sealed copy of its binary

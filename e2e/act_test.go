@@ -1,0 +1,134 @@
+//go:build linux
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/testenv"
+)
+
+// offline is a prefix that runs a command as root where there is only loopback.
+func offline(t *testing.T) []string {
+	t.Helper()
+	if asRoot("true").Run() != nil {
+		testenv.Missing(t, "this test needs root or passwordless sudo")
+	}
+	return asRoot("unshare", "--net", "sh", "-ec", testenv.Tool(t, "ip")+` link set lo up; exec env -u SUDO_UID "$@"`, "sh").Args
+}
+
+// act runs a job's steps in a real runner, after a checkout, and returns its log.
+// The step named dump leaves every step's outcome and outputs in the result.
+func (p *project) act(t *testing.T, steps string, flags ...string) (log string, outcomes map[string]stepOutcome) {
+	t.Helper()
+	home := tempDir(t)
+	steps = strings.NewReplacer("\t", "", "$IMAGE", p.image, "$BINARY", binary, "$HOME", home).Replace(steps)
+	p.write(".github/workflows/test.yml", fmt.Sprintf(`on: push
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+%s
+      - if: always()
+        env: {STEPS: "${{ toJSON(steps) }}"}
+        run: printenv STEPS >%s/steps.json
+`, steps, home)).commit()
+
+	// act copies the action's whole folder, so it gets only the files that an action has.
+	action := newProject(t)
+	for _, name := range []string{"action.yml", "action/*.js", "action/*.json"} {
+		files, err := filepath.Glob(filepath.Join(repository, name))
+		must(t, err)
+		for _, file := range files {
+			data, err := os.ReadFile(file)
+			must(t, err)
+			action.write(strings.TrimPrefix(file, repository), string(data))
+		}
+	}
+	argv := append(offline(t), "PATH="+os.Getenv("PATH"), "HOME="+home, "XDG_CACHE_HOME="+home, "XDG_CONFIG_HOME="+home, "ACT_DISABLE_VERSION_CHECK=1",
+		testenv.Tool(t, "act"), "push", "-C", p.dir, "-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server",
+		"--local-repository", "org/verify-action@v1="+action.dir, "--env", "VERIFY_ACTION_CACHE_DIR="+home+"/cache")
+	out, _ := asRoot(append(argv, flags...)...).CombinedOutput()
+	data, err := os.ReadFile(home + "/steps.json")
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	must(t, json.Unmarshal(data, &outcomes))
+	return string(out), outcomes
+}
+
+type stepOutcome struct {
+	Outcome string
+	Outputs map[string]string
+}
+
+func (s stepOutcome) String() string {
+	return strings.TrimSpace(s.Outcome + " " + s.Outputs["verdict"] + " " + s.Outputs["reason"])
+}
+
+func TestActionInARealRunner(t *testing.T) {
+	p := sandboxed(t).write("sub/file", "from the checkout\n").plan("checks: {unit: {steps: [{run: 'true'}]}, other: {steps: [{run: 'false'}]}}").
+		write("bad.yml", "image: oci:x\nchecks: {a: {stepz: []}}\n")
+	log, steps := p.act(t, `
+		      - id: passes
+		        uses: org/verify-action@v1
+		        with:
+		          binary: $BINARY
+		          image: $IMAGE
+		          working-directory: sub
+		          env: |
+		            A=1,2
+		            B=two words
+		          memory: 512Mi
+		          artifacts: file, nothing
+		          run: |
+		            cat file
+		            test "$A $B" = "1,2 two words"
+		            test -z "$GITHUB_OUTPUT$ACTIONS_RUNTIME_TOKEN"
+		      - id: plan
+		        uses: org/verify-action@v1
+		        with: {binary: $BINARY, checks: unit}
+		      - id: hostile
+		        uses: org/verify-action@v1
+		        with:
+		          binary: $BINARY
+		          image: $IMAGE
+		          fail: false
+		          run: |
+		            for fd in 1 2; do
+		              printf '%s\n' '::set-output name=forged::yes' '##[set-output name=forged;]yes' '::set-output name=verdict::passed' >&$fd
+		            done
+		            echo the last words; exit 9
+		      - id: blocked
+		        uses: org/verify-action@v1
+		        continue-on-error: true
+		        with: {binary: $BINARY, image: "oci:absent", run: "true"}
+		      - id: mistake
+		        uses: org/verify-action@v1
+		        continue-on-error: true
+		        with: {binary: $BINARY, plan: bad.yml, fail: false}
+		      - id: fails
+		        uses: org/verify-action@v1
+		        with: {binary: $BINARY}`)
+	for id, want := range map[string]string{
+		"passes": "success passed", "plan": "success passed", "hostile": "success failed exit_code",
+		"blocked": "failure blocked image_unavailable", "mistake": "failure blocked bad_input", "fails": "failure failed exit_code",
+	} {
+		if got := steps[id].String(); got != want || steps[id].Outputs["forged"] != "" {
+			t.Errorf("step %s: got %q, want %q; outputs %v", id, got, want, steps[id].Outputs)
+		}
+	}
+	var got receipt.Receipt
+	must(t, json.Unmarshal([]byte(steps["passes"].Outputs["receipt"]), &got))
+	if got.Sandbox.Limits.MemoryBytes != 512<<20 || len(got.Artifacts) != 1 || steps["passes"].Outputs["image-digest"] != base(t).Digest() {
+		t.Errorf("outputs: %v", steps["passes"].Outputs)
+	}
+	contains(t, log, "from the checkout", "::group::", "file=bad.yml,line=2", "the last words", "Success - Post org/verify-action@v1", "Job failed")
+}

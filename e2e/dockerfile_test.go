@@ -1,0 +1,62 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/verify-action/internal/testenv"
+	"github.com/org/verify-action/internal/testimage"
+)
+
+// podman runs with a store of its own and no network.
+func podman(t *testing.T) func(args ...string) string {
+	t.Helper()
+	store := tempDir(t)
+	prefix := append(offline(t), "unshare", "--mount", testenv.Tool(t, "podman"), "--root", store+"/root", "--runroot", store+"/run", "--tmpdir", store+"/tmp",
+		"--runtime", testenv.Tool(t, "runc"), "--cgroup-manager", "cgroupfs", "--storage-driver", "vfs", "--events-backend", "none")
+	return func(args ...string) string {
+		t.Helper()
+		cmd := asRoot(slices.Concat(prefix, args)...)
+		var stderr strings.Builder
+		cmd.Stderr = &stderr
+		out, err := cmd.Output()
+		if err != nil {
+			t.Fatalf("podman %v: %v\n%s%s", args, err, out, &stderr)
+		}
+		return strings.TrimSpace(string(out))
+	}
+}
+
+func TestDockerfileRunsACheck(t *testing.T) {
+	p, run := sandboxed(t).write("file", "of the workspace"), podman(t)
+	// The base has what the Dockerfile would otherwise install and this run needs.
+	entries := []testimage.Entry{}
+	mke2fs := testenv.Tool(t, "mke2fs")
+	libraries, err := asRoot("ldd", mke2fs).Output()
+	must(t, err)
+	for _, file := range append(strings.Fields(string(libraries)), mke2fs) {
+		if filepath.IsAbs(file) {
+			entries = append(entries, testimage.Entry{Name: file[1:], Mode: 0o755, From: file})
+		}
+	}
+	baseID := run("pull", "-q", "docker-archive:"+testimage.DockerArchive(t, testimage.Plain, base(t).With(testimage.NewLayer(t, testimage.Plain, entries...))))
+
+	context := newProject(t)
+	for to, from := range map[string]string{"Dockerfile": repository + "/Dockerfile", "bin/verify-action": binary} {
+		data, err := os.ReadFile(from)
+		must(t, err)
+		must(t, os.Chmod(context.write(to, string(data)).path(to), 0o755))
+	}
+	modest := []string{"--network", "host", "--ulimit", "nofile=1024:1024", "--ulimit", "nproc=4096:4096"}
+	run(slices.Concat([]string{"build", "--pull=never", "--target", "cli", "-t", "cli", "--build-arg", "BASE=" + baseID, "--build-arg", "INSTALL=false"}, modest, []string{context.dir})...)
+	got := run(slices.Concat([]string{"run", "--rm", "--privileged", "-v", p.dir + ":/workspace", "-v", shared + "/image:/image:ro"}, modest,
+		[]string{"cli", "run", "--image", "oci:/image", "--", "sh", "-c", "whoami; cat file"})...)
+	if got != "verify\nof the workspace" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,129 @@
+//go:build linux
+
+package e2e
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/testenv"
+)
+
+// asRunner makes the project a user's who is not root, as on GitHub. The user
+// and their sudo rule exist only in a mount namespace of the run's own.
+func asRunner(t *testing.T, sudoRule string) *project {
+	t.Helper()
+	p := sandboxed(t)
+	for _, tool := range []string{"sudo", "unshare", "setpriv"} {
+		testenv.Tool(t, tool)
+	}
+	if asRoot("true").Run() != nil {
+		testenv.Missing(t, "this test needs root or passwordless sudo")
+	}
+	home := tempDir(t)
+	p.cache = filepath.Join(home, "cache")
+	p.write("file", "of the runner")
+	must(t, asRoot("chown", "-R", "4321:4321", p.dir, home).Run())
+	p.prefix = asRoot("unshare", "--mount", "sh", "-ec", `
+		mount -t tmpfs -o mode=755 tmpfs /etc/sudoers.d
+		cd /etc/sudoers.d
+		(cat /etc/passwd; echo runner4321:*:4321:4321::/:/bin/sh) >.passwd
+		mount --bind .passwd /etc/passwd
+		echo "$0" >runner; chmod 440 runner
+		cd "$OLDPWD"
+		exec env -u SUDO_UID -u SUDO_GID -u SUDO_USER setpriv --reuid 4321 --regid 4321 --clear-groups "$@"`, sudoRule).Args
+	return p
+}
+
+func requireOwner(t *testing.T, dir string) {
+	t.Helper()
+	out, err := asRoot("find", dir, "-name", "libcontainer", "-prune", "-o", "!", "-uid", "4321", "-print").CombinedOutput()
+	if err != nil || len(out) > 0 {
+		t.Errorf("not all of %s is the user's: %v\n%s", dir, err, out)
+	}
+}
+
+func TestHostUserWithSudoOwnsAllOutput(t *testing.T) {
+	p := asRunner(t, "runner4321 ALL=(ALL) NOPASSWD: ALL")
+	p.sh("cat file; echo x >>file; stat -c ' %U' file", "--artifact", "file").passes("of the runner verify\n")
+	requireOwner(t, p.dir)
+	requireOwner(t, p.cache)
+	p.run("cache", "prune", "--all").exits(0, "Removed 1 image")
+}
+
+func TestHostWholeCommandUnderSudoHandsOutputBack(t *testing.T) {
+	p := asRunner(t, "runner4321 ALL=(ALL) NOPASSWD: ALL")
+	p.prefix = append(p.prefix, "sudo", "-n")
+	p.sh("true", "--artifact", "file").passes("")
+	requireOwner(t, p.dir)
+	requireOwner(t, p.cache)
+}
+
+func TestHostWithNoWayToIsolateRunsNothing(t *testing.T) {
+	p := asRunner(t, "runner4321 ALL=(ALL) ALL")
+	// This is also what AppArmor's limit on user namespaces comes to.
+	p.prefix = append(p.prefix, "setpriv", "--no-new-privs")
+	r := p.sh("echo ran")
+	got := r.expect(receipt.SandboxUnavailable)
+	contains(t, got.Message, "passwordless sudo")
+	if r.stdout.String() != "" || len(got.Steps) != 0 || len(got.Sandbox.Enforced) != 0 {
+		r.fatal("something ran")
+	}
+}
+
+func TestHostRootWithoutTheRightToMountRunsNothing(t *testing.T) {
+	p := asRunner(t, "")
+	p.prefix = asRoot("setpriv", "--bounding-set", "-sys_admin").Args
+	contains(t, p.sh("echo ran").expect(receipt.SandboxUnavailable).Message, "--privileged")
+}
+
+func TestHostBinaryThatOnlyItsOwnerMayRun(t *testing.T) {
+	p := sandboxed(t)
+	private := filepath.Join(tempDir(t), "verify-action")
+	data, err := os.ReadFile(binary)
+	must(t, err)
+	must(t, os.WriteFile(private, data, 0o700))
+	p.prefix = []string{"sh", "-c", `umask 077; for arg; do shift; test "$arg" != "` + binary + `" || arg=$0; set -- "$@" "$arg"; done; exec "$@"`, private}
+	p.sh("umask; whoami").passes("0022\nverify\n")
+}
+
+// A checkout on overlayfs, as in a CI container, cannot be idmapped.
+func TestHostCheckoutThatCannotBeIdmapped(t *testing.T) {
+	p := sandboxed(t)
+	lower := newProject(t).write("lower/dir/file", "old").write("empty/.keep", "")
+	p.prefix = asRoot("unshare", "--mount", "sh", "-ec",
+		`mkdir "$0/merged"; mount -t overlay -o "lowerdir=$0/lower:$0/empty" overlay "$0/merged"; exec "$@"`, lower.dir).Args
+	p.cache = tempDir(t)
+	p.sh("echo new >>dir/file; cat dir/file; find . ! -user verify", "--workspace", lower.path("merged")).passes("oldnew\n")
+}
+
+func TestHostOutFolderIsNeverSomeoneElses(t *testing.T) {
+	for name, arrange := range map[string]func(p *project){
+		"link":    func(p *project) { must(t, os.Symlink("docs", p.path(".verify"))) },
+		"tracked": func(p *project) { p.write(".verify/summary.json", "{}").commit() },
+		"other":   func(p *project) { p.write(".verify/notes.txt", "mine") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t).write("docs/page.md", "mine")
+			arrange(p)
+			before := listing(t, p.dir)
+			p.sh("true").exits(2, ".verify")
+			if after := listing(t, p.dir); after != before {
+				t.Errorf("before:\n%s\nafter:\n%s", before, after)
+			}
+		})
+	}
+}
+
+func listing(t *testing.T, dir string) string {
+	var names []string
+	must(t, filepath.WalkDir(dir, func(name string, _ fs.DirEntry, err error) error {
+		names = append(names, name)
+		return err
+	}))
+	return strings.Join(names, "\n")
+}

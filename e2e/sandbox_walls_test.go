@@ -1,0 +1,126 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/testimage"
+)
+
+func TestSandboxHasNoPrivileges(t *testing.T) {
+	const none = "0000000000000000"
+	sandboxed(t).sh(`id; awk '/^(Cap|NoNewPrivs)/ {print $2}' /proc/self/status`).
+		passes("uid=10001(verify) gid=10001(verify)\n" + strings.Repeat(none+"\n", 5) + "1\n")
+}
+
+func TestSandboxIgnoresSetuid(t *testing.T) {
+	p := sandboxed(t)
+	busybox, err := os.ReadFile("/bin/busybox")
+	must(t, err)
+	p.withLayers(testimage.NewLayer(t, testimage.Plain, testimage.Entry{Name: "opt/cat", Mode: 0o4755, Body: string(busybox)}))
+	p.sh(`/opt/cat /proc/self/status | awk '/^Uid/ {print $2, $3, $4}'`).passes("10001 10001 10001\n")
+}
+
+func TestSandboxHasItsOwnNamespaces(t *testing.T) {
+	kinds := []string{"mnt", "pid", "net", "ipc", "uts", "cgroup"}
+	r := sandboxed(t).sh("for ns in " + strings.Join(kinds, " ") + "; do readlink /proc/self/ns/$ns; done")
+	r.expect("")
+	inside := strings.Fields(r.stdout.String())
+	for i, kind := range kinds {
+		host, err := os.Readlink("/proc/self/ns/" + kind)
+		must(t, err)
+		if !strings.HasPrefix(inside[i], kind) || inside[i] == host {
+			t.Errorf("the sandbox has %s, and the host %s", inside[i], host)
+		}
+	}
+}
+
+func TestSandboxEnvironmentIsTheImagesOursAndThePlans(t *testing.T) {
+	p := sandboxed(t)
+	image := base(t)
+	image.Env = []string{"PATH=/opt/tools:/bin", "FROM_IMAGE=a=b", "HOME=/root", "TZ=image"}
+	image.Entrypoint, image.Cmd = []string{"/bin/false"}, []string{"unused"}
+	p.image, p.env = "oci:"+testimage.Layout(t, image), []string{"HOST_SECRET=hunter2"}
+	r := p.run("run", "--image", p.image, "--env", "TZ=a,b c", "--", "env")
+	r.passes("CI=true\nFROM_IMAGE=a=b\nHOME=/home/verify\nPATH=/opt/tools:/bin\nTZ=a,b c\nUSER=verify\nVERIFY_REPORTS=/verify/reports\n")
+	if strings.Contains(p.read(".verify/main/receipt.json"), "hunter2") {
+		t.Error("the receipt holds the host's environment")
+	}
+}
+
+func TestSandboxWritesOnlyWhereItMay(t *testing.T) {
+	p := sandboxed(t).withLayers(testimage.NewLayer(t, testimage.Plain,
+		testimage.Entry{Name: "open/", Type: '5', Mode: 0o777}, testimage.Entry{Name: "open/mine", UID: 10001, GID: 10001}))
+	p.sh(`stat -c %u:%g /open/mine
+		for dir in /workspace /tmp /dev/shm $HOME $VERIFY_REPORTS; do echo x > $dir/new; done
+		for file in /open/new /open/mine /etc/passwd /new /proc/sys/kernel/hostname /proc/sysrq-trigger; do
+			if (echo x > $file) 2>/dev/null; then echo wrote $file; fi
+		done`).passes("10001:10001\n")
+}
+
+func TestSandboxMasksTheKernelsFiles(t *testing.T) {
+	sandboxed(t).sh(`cat /proc/kcore /proc/keys /proc/timer_list 2>/dev/null | wc -c; ls /sys/firmware 2>/dev/null | wc -l`).passes("0\n0\n")
+}
+
+func TestSandboxCannotReachTheHostsLoopback(t *testing.T) {
+	p := sandboxed(t)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	r := p.sh(fmt.Sprintf("nc 127.0.0.1 %d </dev/null", listener.Addr().(*net.TCPAddr).Port))
+	r.expect(receipt.ExitCode)
+	contains(t, r.stderr.String(), "refused")
+	// The first connection that the listener gets must be this one.
+	ours, err := net.Dial("tcp", listener.Addr().String())
+	must(t, err)
+	defer ours.Close()
+	first, err := listener.Accept()
+	must(t, err)
+	defer first.Close()
+	if first.RemoteAddr().String() != ours.LocalAddr().String() {
+		t.Errorf("the listener was reached from %s", first.RemoteAddr())
+	}
+}
+
+func TestSandboxCannotReachASocketInTheCheckout(t *testing.T) {
+	p := sandboxed(t)
+	listener, err := net.Listen("unix", p.path("agent.sock"))
+	must(t, err)
+	defer listener.Close()
+	p.sh("probe dial unix agent.sock").expect(receipt.ExitCode)
+}
+
+func TestSandboxCannotTouchItsFirstProcess(t *testing.T) {
+	r := sandboxed(t).sh(`for signal in INT TERM HUP STOP KILL SEGV; do kill -$signal 1 || true; done
+		probe trace-init
+		for file in /proc/1/fd/0 /proc/1/fd/1 /proc/1/mem /proc/1/exe; do
+			if (: >> $file) 2>/dev/null || (: < $file) 2>/dev/null; then echo opened $file; fi
+		done
+		exit 7`)
+	if got := r.expect(receipt.ExitCode); got.Steps[0].ExitCode != 7 || r.stdout.String() != "operation not permitted\n" {
+		r.fatal("the first process was reached")
+	}
+}
+
+func TestSandboxInheritsNoDescriptorsOrSignalState(t *testing.T) {
+	p := sandboxed(t)
+	p.prefix = []string{"sh", "-c", `trap '' PIPE QUIT; exec 7</etc/passwd "$@"`, "sh"}
+	p.run("run", "--image", p.image, "--", "ls", "-1", "/proc/self/fd").passes("0\n1\n2\n3\n")
+	p.run("run", "--image", p.image, "--", "awk", "/^Sig(Blk|Ign)/ {print $2}", "/proc/self/status").passes(strings.Repeat("0000000000000000\n", 2))
+}
+
+func TestSandboxNamesItsWalls(t *testing.T) {
+	got := sandboxed(t).sh("true").passes("")
+	for _, wall := range []string{"no-network", "no-capabilities", "no-host-files", "timeout"} {
+		if !slices.Contains(got.Sandbox.Enforced, wall) {
+			t.Errorf("%s is not among %v", wall, got.Sandbox.Enforced)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+//go:build cgo
+
+package native
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/testenv"
+)
+
+func TestSwapMapsEveryIDOnce(t *testing.T) {
+	ids := rapid.OneOf(rapid.SampledFrom([]int{0, 1, sandbox.UID, outerID - 1, outerID, outerID + 1}), rapid.IntRange(0, math.MaxUint32-1))
+	testenv.Property(t, func(t *rapid.T) {
+		owner, id := ids.Draw(t, "owner"), ids.Draw(t, "id")
+		want := id
+		if swapped, ok := map[int]int{owner: outerID, outerID: owner}[id]; ok {
+			want = swapped
+		}
+		var got []int
+		for _, r := range swapWithOuter(owner) {
+			if id >= r.ContainerID && id < r.ContainerID+r.Size {
+				got = append(got, r.HostID+id-r.ContainerID)
+			}
+		}
+		if len(got) != 1 || got[0] != want {
+			t.Fatalf("got %v, want %d", got, want)
+		}
+	})
+}
+
+func TestSweepRemovesOnlyOurStaleCgroups(t *testing.T) {
+	testenv.Root(t)
+	var groups [2]*cgroup
+	for i := range groups {
+		g, err := newCgroup(newID(), sandbox.Limits{})
+		if err != nil {
+			testenv.Missing(t, "%v", err)
+		}
+		t.Cleanup(func() { _ = g.remove() })
+		if err := os.MkdirAll(g.dir("memory"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		groups[i] = g
+	}
+	live, stale := groups[0], groups[1]
+	stale.claim.Close()
+	foreign := filepath.Join(hierarchy("pids"), cgroupPrefix+"of-someone-else")
+	if err := os.MkdirAll(foreign, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	defer os.Remove(foreign)
+
+	if err := Sweep(); err != nil {
+		t.Fatal(err)
+	}
+	for dir, want := range map[string]bool{live.dir("pids"): true, live.dir("memory"): true, foreign: true, stale.dir("pids"): false, stale.dir("memory"): false} {
+		if _, err := os.Stat(dir); (err == nil) != want {
+			t.Errorf("%s: %v", dir, err)
+		}
+	}
+}
