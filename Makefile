@@ -7,7 +7,7 @@ export CGO_ENABLED := 1
 ROOT_PACKAGES := ./internal/oci/layers ./internal/sandbox/native
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,-exec 'sudo env CI=$(CI) PATH="$(PATH)"')
 
-.PHONY: build demo demo-image test test-tools lint fuzz clean
+.PHONY: build demo demo-image test test-tools lint bench fuzz clean
 
 build:
 	@scripts/install build
@@ -44,6 +44,9 @@ lint:
 	cd action && npm ci --no-audit --no-fund && npm run check
 	actionlint
 	shellcheck .ci/run scripts/*
+
+bench: test-tools
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -run '^$$' -bench . -benchtime 25x ./e2e
 
 # Each fuzz target for FUZZTIME. `make test` runs only their seeds.
 FUZZTIME ?= 10s

@@ -15,7 +15,7 @@ import (
 )
 
 // offline is a prefix that runs a command as root where there is only loopback.
-func offline(t *testing.T) []string {
+func offline(t testing.TB) []string {
 	t.Helper()
 	if asRoot("true").Run() != nil {
 		testenv.Missing(t, "this test needs root or passwordless sudo")

@@ -14,11 +14,11 @@ import (
 )
 
 // podman runs with a store of its own and no network.
-func podman(t *testing.T) func(args ...string) string {
+func podman(t testing.TB) func(args ...string) string {
 	t.Helper()
 	store := tempDir(t)
 	prefix := append(offline(t), "unshare", "--mount", testenv.Tool(t, "podman"), "--root", store+"/root", "--runroot", store+"/run", "--tmpdir", store+"/tmp",
-		"--runtime", testenv.Tool(t, "runc"), "--cgroup-manager", "cgroupfs", "--storage-driver", "vfs", "--events-backend", "none")
+		"--runtime", testenv.Tool(t, "runc"), "--cgroup-manager", "cgroupfs", "--events-backend", "none")
 	return func(args ...string) string {
 		t.Helper()
 		cmd := asRoot(slices.Concat(prefix, args)...)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/org/verify-action/internal/annotate/runnertest"
 	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/testenv"
 )
 
 // published is what the runner took from a step.
@@ -220,7 +221,7 @@ func TestOneUnwritableFileDoesNotStopTheRest(t *testing.T) {
 
 func TestUntrustedTextStaysText(t *testing.T) {
 	dir := t.TempDir()
-	runnertest.Property(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		run := runnertest.HostileRun(t, dir)
 		p := capture(t, dir, func(env Env) error { return Publish(env, run) })
 		if len(p.errors) != 1 || len(p.warnings) != 1 || len(p.errors[0].Properties) != 1 || p.outputs["verdict"] == "passed" {
@@ -232,7 +233,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 
 func TestAnUntrustedErrorStaysText(t *testing.T) {
 	dir := t.TempDir()
-	runnertest.Property(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		err := locatedError{"f" + runnertest.Hostile().Draw(t, "file"), runnertest.Hostile().Draw(t, "message") + runnertest.Marker}
 		p := capture(t, dir, func(env Env) error { return PublishError(env, receipt.Blocked, "", err) })
 		if len(p.errors) != 1 || len(p.errors[0].Properties) != 3 {

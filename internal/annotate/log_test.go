@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/verify-action/internal/annotate/runnertest"
 	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/testenv"
 )
 
 func TestLog(t *testing.T) {
@@ -60,7 +61,7 @@ func TestTheStopTokenCannotBeGuessed(t *testing.T) {
 }
 
 func TestEitherWallHoldsAlone(t *testing.T) {
-	runnertest.Property(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var b bytes.Buffer
 		l := NewLog(&b)
 		var want []string

@@ -16,6 +16,7 @@ import (
 	"github.com/org/verify-action/internal/annotate/runnertest"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/testenv"
 )
 
 func TestLog(t *testing.T) {
@@ -76,7 +77,7 @@ func checkNoCommands(t runnertest.T, streams ...string) {
 }
 
 func TestLogLetsNoCommandThrough(t *testing.T) {
-	runnertest.Property(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var stdout, stderr, joined bytes.Buffer
 		opts := Options{Color: rapid.Bool().Draw(t, "color")}
 		l := NewLog(io.MultiWriter(&stdout, &joined), io.MultiWriter(&stderr, &joined), opts)
@@ -167,7 +168,7 @@ func TestShowWithoutTheLog(t *testing.T) {
 
 func TestShowTrustsNoField(t *testing.T) {
 	dir := t.TempDir()
-	runnertest.Property(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		got := show(t, runnertest.HostileRun(t, dir), Options{})
 		checkNoCommands(t, got)
 		if strings.ContainsAny(got, "\x1b\r\a\b\x00\u009b\u202e") {

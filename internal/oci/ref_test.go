@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/org/verify-action/internal/testenv"
 )
 
 var someDigest = "sha256:" + strings.Repeat("ab", 32)
@@ -63,7 +65,7 @@ func TestParseRefNamesTheMistake(t *testing.T) {
 
 func TestPinningKeepsTheSpelling(t *testing.T) {
 	spellings := rapid.StringMatching(`(oci:\./|docker-archive:|host\.example(:5000)?/)?[a-h]{1,5}(/[a-z0-9]{1,5}){0,2}(:v[A-Z.]{0,5})?`)
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		spelled := spellings.Draw(t, "ref")
 		ref, err := ParseRef(spelled)
 		pinned, again := ParseRef(ref.WithDigest(someDigest).String())

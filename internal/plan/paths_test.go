@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/org/verify-action/internal/testenv"
 )
 
 func TestPaths(t *testing.T) {
@@ -40,7 +42,7 @@ func TestPaths(t *testing.T) {
 
 // A receipt's copy of a check must mean what the plan meant.
 func TestCleanPathsStayInsideAndStayTheSame(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		parts := rapid.SliceOfN(rapid.SampledFrom([]string{"", ".", "..", "a", "workspace", "*", "{a,b}"}), 1, 5).Draw(t, "parts")
 		text := strings.Join(parts, "/")
 		for _, clean := range []func(string) (string, error){cleanWorkdir, cleanExclude, func(s string) (string, error) { return cleanArtifact(s, "a") }} {

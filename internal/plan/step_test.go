@@ -58,7 +58,7 @@ func TestTitle(t *testing.T) {
 
 func TestShellQuoteSurvivesAShell(t *testing.T) {
 	testenv.Tool(t, "sh")
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		args := rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("a='\"\\$` \n*~#é"))), 1, 4).Draw(t, "args")
 		out, err := exec.Command("sh", "-c", ShellQuote(append([]string{"printf", `%s\0`}, args...))).Output()
 		if want := strings.Join(args, "\x00") + "\x00"; string(out) != want || err != nil {

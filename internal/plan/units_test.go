@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/org/verify-action/internal/testenv"
 )
 
 func TestParseSize(t *testing.T) {
@@ -47,7 +49,7 @@ func TestSpelling(t *testing.T) {
 }
 
 func TestUnitsRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		n := rapid.Int64Min(0).Draw(t, "n")
 		roundTrip(t, Size(n), Duration(n))
 	})

@@ -79,6 +79,8 @@ func (img Image) Config() Blob {
 	}
 	for _, l := range img.Layers {
 		config.RootFS.DiffIDs = append(config.RootFS.DiffIDs, hash(l.DiffID))
+		// podman cannot build on an image whose history does not match its layers.
+		config.History = append(config.History, v1.History{CreatedBy: "testimage"})
 	}
 	return Blob{MediaType: string(types.OCIConfigJSON), Data: encode(config)}
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/org/verify-action/internal/annotate/runnertest"
+	"github.com/org/verify-action/internal/testenv"
 )
 
 func stream(color bool, chunks ...[]byte) string {
@@ -128,7 +129,7 @@ func checkAll(t interface{ Fatalf(string, ...any) }, in string, chunks [][]byte,
 }
 
 func TestAnyTextIsHarmless(t *testing.T) {
-	runnertest.Property(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		in := runnertest.Hostile().Draw(t, "in")
 		checkAll(t, in, runnertest.Chunks(t, in), rapid.IntRange(0, 200).Draw(t, "limit"))
 	})

@@ -3,7 +3,6 @@
 package workspace
 
 import (
-	"flag"
 	"os"
 	"os/exec"
 	"path"
@@ -11,17 +10,9 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-// check runs a property with a fixed seed, unless -rapid.seed gives another.
-func check(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1")
-		defer func() { _ = seed.Set("0") }()
-	}
-	rapid.Check(t, property)
-}
+	"github.com/org/verify-action/internal/testenv"
+)
 
 func joined(part *rapid.Generator[string], least, most int, separator string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(part, least, most), func(parts []string) string { return strings.Join(parts, separator) })
@@ -83,7 +74,7 @@ func change(t *rapid.T, c checkout) {
 
 func TestTreeIsGits(t *testing.T) {
 	base := newFolder(t, nil)
-	check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(base.dir, "")
 		base.must(err)
 		defer os.RemoveAll(dir)
@@ -107,7 +98,7 @@ func TestTreeIsGits(t *testing.T) {
 
 func TestIgnoreRulesAreGits(t *testing.T) {
 	c := newCheckout(t, nil)
-	check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		c := checkout{t, c.dir}
 		c.write(files{".gitignore": ignoreFiles().Draw(t, "rules")})
 		names := rapid.SliceOfN(paths(), 60, 60).Draw(t, "names")

@@ -1,9 +1,7 @@
 package runnertest
 
 import (
-	"flag"
 	"strings"
-	"testing"
 
 	"pgregory.net/rapid"
 )
@@ -30,15 +28,4 @@ func Chunks(t *rapid.T, s string) [][]byte {
 		chunks, s = append(chunks, []byte(s[:n])), s[n:]
 	}
 	return chunks
-}
-
-// Property is rapid.Check with the same cases on every run, unless -rapid.seed asks for others.
-func Property(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		if err := flag.Set("rapid.seed", "1"); err != nil {
-			t.Fatal(err)
-		}
-	}
-	rapid.Check(t, property)
 }

@@ -20,6 +20,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -262,9 +263,10 @@ static void serve(void)
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)
 		die("prctl");
 	prctl(PR_SET_NAME, "init");
-	// An ignored signal would be inherited by every step.
+	// An ignored signal would be inherited by every step. libc's wrapper refuses the two that it reserves.
+	static const uint64_t default_action[4];
 	for (int sig = 1; sig < NSIG; sig++)
-		signal(sig, SIG_DFL);
+		syscall(SYS_rt_sigaction, sig, default_action, NULL, sizeof(uint64_t));
 	sigset_t child;
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
