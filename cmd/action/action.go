@@ -61,7 +61,7 @@ func sweep(a *app) error {
 	}
 	helper, err := elevate.Start(a.ctx, layerDir(cache))
 	if err != nil {
-		return nil //nolint:nilerr // where the helper cannot start, no run has left anything
+		return nil // where the helper cannot start, no run has left anything
 	}
 	defer helper.Close()
 	return helper.Sweep(a.ctx)

@@ -53,7 +53,7 @@ func Serve(address string, uid int) error {
 	for {
 		c, files, err := accept(control)
 		if err != nil {
-			return nil //nolint:nilerr // hanging up is how we are told to end
+			return nil // hanging up is how we are told to end
 		}
 		calls.Go(func() {
 			defer c.close()
