@@ -58,7 +58,7 @@ func TestHostUserWithSudoOwnsAllOutput(t *testing.T) {
 func TestHostWholeCommandUnderSudoHandsOutputBack(t *testing.T) {
 	p := asRunner(t, "runner4321 ALL=(ALL) NOPASSWD: ALL")
 	p.prefix = append(p.prefix, "sudo", "-n")
-	p.sh("true", "--artifact", "file").passes("")
+	p.sh("true", "--artifact", "file", "--out", "build/verify").exits(0)
 	requireOwner(t, p.dir)
 	requireOwner(t, p.cache)
 }
@@ -126,4 +126,27 @@ func listing(t *testing.T, dir string) string {
 		return err
 	}))
 	return strings.Join(names, "\n")
+}
+
+// onSmallDisk runs the binary where dir is a tmpfs of that size, and then a command of the shell.
+func onSmallDisk(t *testing.T, p *project, dir, size, then string) {
+	p.cache = tempDir(t)
+	p.prefix = append(offline(t), "unshare", "--mount", "sh", "-c",
+		`mount -t tmpfs -o size=`+size+` tmpfs "$0"; "$@"; status=$?; `+then+`; exit $status`, dir)
+}
+
+func TestHostShortOfDiskBlamesNoCode(t *testing.T) {
+	p := sandboxed(t)
+	dir := tempDir(t)
+	onSmallDisk(t, p, dir, "128m", "true")
+	p.cache = dir
+	contains(t, warnings(p.sh("probe fill-and-delete").expect(receipt.HostDiskFull)), "had room for only")
+}
+
+func TestHostFullOutFolderStillGetsItsReceipt(t *testing.T) {
+	p := sandboxed(t)
+	dir := tempDir(t)
+	onSmallDisk(t, p, dir, "256k", `rm -rf .verify; cp -R "$0/out" .verify`)
+	p.sh("seq 100000", "--out", dir+"/out").expect(receipt.HostDiskFull)
+	contains(t, warnings(p.sh("seq 100000; exit 1", "--out", dir+"/out").expect(receipt.ExitCode)), "no space left")
 }

@@ -68,3 +68,10 @@ func TestPlanLinkCannotQuoteAHostFile(t *testing.T) {
 	must(t, os.Symlink(newProject(t).write("token", "hunter2: x").path("token"), p.path(".github/verify.yml")))
 	p.run("run").exits(2, "leaves the workspace")
 }
+
+func TestPlanCommandKeepsItsOwnFlags(t *testing.T) {
+	p := sandboxed(t)
+	p.run("run", "--image", p.image, "false", "--version").expect(receipt.ExitCode)
+	p.run("run", "--image", p.image, "--", "echo", "--", "-h").passes("-- -h\n")
+	p.run("run", "--image", p.image, "--").exits(2)
+}

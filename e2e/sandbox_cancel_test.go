@@ -103,3 +103,18 @@ func TestCancelIsNotCausedByAReaderThatLeaves(t *testing.T) {
 	p.prefix = []string{"sh", "-c", `"$@" | head -n 1`, "sh"}
 	p.sh("seq 100000").passes("1\n")
 }
+
+func TestCancelAndTimeoutDoNotWaitForAReader(t *testing.T) {
+	p := sandboxed(t)
+	fifo := filepath.Join(tempDir(t), "unread")
+	must(t, syscall.Mkfifo(fifo, 0o666))
+	p.prefix = []string{"sh", "-c", `exec "$@" 1<>"$0"`, fifo}
+	r := p.startSh("yes | head -c 40000000", "--log", "64MiB", "--timeout", "1m")
+	if !eventually(func() bool { return len(existing([]string{p.path(".verify/summary.json")})) > 0 }) {
+		r.fatal("the check waits for its reader")
+	}
+	must(t, r.cmd.Process.Signal(syscall.SIGTERM))
+	if got := r.wait().receipt("main"); got.Verdict != receipt.Passed || got.Steps[0].Stdout.KeptBytes != 40_000_000 {
+		t.Errorf("%+v", got)
+	}
+}

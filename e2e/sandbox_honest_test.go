@@ -17,6 +17,7 @@ import (
 func TestSandboxUserHasANameAndAHome(t *testing.T) {
 	for name, entries := range map[string][]testimage.Entry{
 		"no passwd":      {testimage.Whiteout("etc/passwd"), testimage.Whiteout("etc/group")},
+		"closed home":    {{Name: "home/", Type: '5', Mode: 0o700}, testimage.File("verify", "in the way")},
 		"uid taken":      {testimage.File("etc/passwd", "root:x:0:0::/root:/bin/sh\napp:x:10001:10001::/app:/bin/sh")},
 		"passwd is link": {testimage.File("real", "root:x:0:0::/root:/bin/sh\n"), testimage.Symlink("etc/passwd", "/real")},
 	} {

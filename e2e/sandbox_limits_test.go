@@ -103,3 +103,10 @@ func TestLimitLogKeepsHeadAndTail(t *testing.T) {
 		}
 	}
 }
+
+func TestLimitDiskIsSeenThoughTheProgramCleansUp(t *testing.T) {
+	p := sandboxed(t)
+	for range 5 {
+		p.sh("probe fill-and-delete", "--disk", "128MiB").expect(receipt.DiskLimit)
+	}
+}

@@ -3,12 +3,15 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/org/verify-action/internal/testimage"
 )
 
 func TestWorkspaceIsDisposable(t *testing.T) {
@@ -59,7 +62,7 @@ func TestWorkspaceIdentityIsGits(t *testing.T) {
 
 func TestWorkspaceEditedDuringTheRunIsDirty(t *testing.T) {
 	p := sandboxed(t).write("file", "old").commit()
-	r := p.startSh("echo started; until grep -q new file; do sleep 0.05; done; sleep 1.1", "--timeout", "1m").await("started")
+	r := p.startSh("echo started; until grep -q new file; do sleep 0.05; done", "--timeout", "1m").await("started")
 	p.write("file", "new")
 	got := r.wait().expect("")
 	if contains(t, warnings(got), "changed while the check ran"); !got.Source.Dirty {
@@ -93,4 +96,22 @@ func TestArtifactsOfAWorkdirThatBecameALink(t *testing.T) {
 	if len(got.Artifacts) != 0 || strings.Join(got.MissingArtifacts, "") != "passwd" {
 		t.Errorf("artifacts %v, missing %v", got.Artifacts, got.MissingArtifacts)
 	}
+}
+
+func TestWorkspaceEditedDuringThePullIsDirty(t *testing.T) {
+	p, registry := sandboxed(t).write("file", "bad").commit(), testimage.NewRegistry(t)
+	p.image, p.cache = registry.Push(t, "tool:1", base(t)), tempDir(t)
+	registry.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		_ = os.WriteFile(p.path("file"), []byte("good"), 0o644)
+		next.ServeHTTP(w, r)
+	})
+	if !p.sh("grep -q good file").passes("").Source.Dirty {
+		t.Error("the receipt vouches for a commit that would fail")
+	}
+}
+
+func TestWorkspaceHidesEarlierReceipts(t *testing.T) {
+	p := sandboxed(t)
+	p.sh("true").passes("")
+	p.sh("test ! -e .verify", "--out", "other").exits(0)
 }

@@ -34,6 +34,9 @@ func (c *actionCmd) Run(a *app) error {
 	} else {
 		log := annotate.NewLog(a.stdout)
 		run, err = cmd.verify(a, log, a.stdout)
+		if errors.Is(err, statusBlocked) {
+			return err
+		}
 		log.Close()
 	}
 

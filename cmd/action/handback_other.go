@@ -2,4 +2,4 @@
 
 package main
 
-func handBack(_, _ string) {}
+func planHandBack(_, _ string) func() { return func() {} }

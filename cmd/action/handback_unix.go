@@ -8,21 +8,49 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+
+	"github.com/org/verify-action/internal/receipt"
 )
 
-// handBack gives what we wrote to the user who ran the whole command under
-// sudo, since files of root's would break their next checkout. A cache that is
-// not in a folder of theirs is root's own, and unpacked layers always are.
-func handBack(out, cache string) {
+// planHandBack returns a function that gives what we are about to write to the
+// user who ran the whole command under sudo, since files of root's would break
+// their next checkout. A cache that is not in a folder of theirs is root's own,
+// and unpacked layers always are.
+func planHandBack(out, cache string) func() {
 	uid, uidErr := strconv.Atoi(os.Getenv("SUDO_UID"))
 	gid, gidErr := strconv.Atoi(os.Getenv("SUDO_GID"))
 	if os.Geteuid() != 0 || uidErr != nil || gidErr != nil || uid == 0 {
-		return
+		return func() {}
 	}
-	giveTree(out, "", uid, gid)
-	if ownedBy(cache, uid) || ownedBy(filepath.Dir(cache), uid) {
-		giveTree(cache, filepath.Base(layerDir(cache)), uid, gid)
+	made, _ := missingFolders(out)
+	cacheMade, above := missingFolders(cache)
+	theirCache := ownedBy(above, uid)
+	if theirCache {
+		made = append(made, cacheMade...)
 	}
+	return func() {
+		for _, dir := range made {
+			_ = os.Lchown(dir, uid, gid)
+		}
+		// A folder that was refused holds other people's files, and has no receipts.
+		if _, err := receipt.Read(out); err == nil {
+			giveTree(out, "", uid, gid)
+		}
+		if theirCache {
+			giveTree(cache, filepath.Base(layerDir(cache)), uid, gid)
+		}
+	}
+}
+
+// missingFolders returns dir and its parents as far as they do not exist, and the first that does.
+func missingFolders(dir string) (missing []string, above string) {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); err == nil {
+			break
+		}
+		missing = append(missing, dir)
+	}
+	return missing, dir
 }
 
 // giveTree changes the owner of dir and all in it, but not of what is inside except.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/workspace"
 )
 
@@ -85,6 +86,21 @@ func refuseSteered(ctx context.Context, root, dir, flag string) error {
 		return fmt.Errorf("git tracks files in %s; remove them with `git rm -r`, or name another folder with %s", dir, flag)
 	}
 	return nil
+}
+
+// earlierReceipts returns the usual out folder, if a run wrote it and this run's is another. It is no part of the source.
+func earlierReceipts(ctx context.Context, at places) []string {
+	dir := filepath.Join(at.workspace, ".verify")
+	if dir == at.out || isLink(dir) {
+		return nil
+	}
+	if _, err := receipt.Read(dir); err != nil {
+		return nil
+	}
+	if tracked, err := workspace.Tracked(ctx, dir); tracked || err != nil {
+		return nil
+	}
+	return []string{dir}
 }
 
 func isLink(path string) bool {

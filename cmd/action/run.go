@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/org/verify-action/internal/console"
 	"github.com/org/verify-action/internal/elevate"
@@ -35,7 +36,8 @@ type runCmd struct {
 	Shm     string `group:"Limits" placeholder:"1GiB" help:"Size of /dev/shm."`
 	Log     string `group:"Limits" placeholder:"1MiB" help:"What is kept of each stream of each step."`
 
-	Argv []string `arg:"" optional:"" help:"After --, one command to run in --image, with no plan."`
+	// Passthrough, or `go test --version` would print our version and exit 0.
+	Argv []string `arg:"" optional:"" passthrough:"partial" help:"After --, one command to run in --image, with no plan."`
 
 	// script is the Action's `run` input.
 	script *plan.Step
@@ -53,8 +55,26 @@ func (c *runCmd) Run(a *app) error {
 	return statusOf(run.Summary.Verdict)
 }
 
-// verify refuses every mistake of the user's before anything runs, and before an earlier run's receipts are replaced.
+// verify runs the checks and waits for their log to be read. If the run was
+// cancelled and nobody reads, it returns a status, as nothing more can be printed.
 func (c *runCmd) verify(a *app, log verify.Log, progress io.Writer) (*receipt.Run, error) {
+	queue := verify.NewQueue(log)
+	run, err := c.runChecks(a, queue, oci.NewProgress(queue.Writer(progress), isTerminal(progress)))
+	read := queue.Close()
+	select {
+	case <-read:
+	case <-a.ctx.Done():
+		select {
+		case <-read:
+		case <-time.After(time.Second / 2):
+			return nil, statusBlocked
+		}
+	}
+	return run, err
+}
+
+// runChecks refuses every mistake of the user's before anything runs, and before an earlier run's receipts are replaced.
+func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*receipt.Run, error) {
 	at, err := c.locate(a.ctx)
 	if err != nil {
 		return nil, usageError{err}
@@ -67,6 +87,7 @@ func (c *runCmd) verify(a *app, log verify.Log, progress io.Writer) (*receipt.Ru
 	if err != nil {
 		return nil, usageError{err}
 	}
+	defer planHandBack(at.out, at.cache)()
 	store, err := oci.OpenStore(at.cache)
 	if err != nil {
 		return nil, err
@@ -76,7 +97,9 @@ func (c *runCmd) verify(a *app, log verify.Log, progress io.Writer) (*receipt.Ru
 		return nil, usageUnlessFull(err)
 	}
 	defer out.Close()
-	defer handBack(at.out, at.cache)
+	if _, inside := within(at.workspace, at.cache); inside {
+		log.Notice("the cache is in the workspace, where `git clean` cannot remove root's layers; run `verify-action cache prune --all` first, or move it")
+	}
 
 	// The helper starts while the workspace is read.
 	helper := sync.OnceValues(func() (*elevate.Helper, error) { return elevate.Start(a.ctx, layerDir(at.cache)) })
@@ -90,8 +113,8 @@ func (c *runCmd) verify(a *app, log verify.Log, progress io.Writer) (*receipt.Ru
 	home, _ := os.UserHomeDir()
 	runner := &verify.Runner{
 		Tool: receipt.Tool{Version: version}, Plan: receipt.SummaryPlan{Digest: p.Digest, From: from}, Planned: p.Names(),
-		Workspace: workspace.Options{Dir: at.workspace, Private: []string{at.out}, CacheDir: at.cache},
-		Images:    store, Progress: oci.NewProgress(progress, isTerminal(progress)),
+		Workspace: workspace.Options{Dir: at.workspace, Private: append(earlierReceipts(a.ctx, at), at.out), CacheDir: at.cache},
+		Images:    store, Progress: progress,
 		Backend: func() (sandbox.Backend, error) { return helper() },
 		Out:     out, Log: log, HostPaths: []string{at.workspace, at.out, at.cache, home},
 	}
@@ -116,8 +139,11 @@ func (c *runCmd) loadPlan(workspace string) (p *plan.Plan, from string, err erro
 		}
 	}
 	step, from := c.script, "inputs"
-	if len(c.Argv) > 0 {
-		step, from = &plan.Step{Argv: c.Argv}, "flags"
+	if argv := c.Argv; len(argv) > 0 {
+		if argv[0] == "--" {
+			argv = argv[1:]
+		}
+		step, from = &plan.Step{Argv: argv}, "flags"
 	}
 	switch {
 	case step != nil && c.Plan != "":

@@ -16,6 +16,8 @@ func main() {
 	switch os.Args[1] {
 	case "allocate":
 		allocate(args[0])
+	case "fill-and-delete":
+		fillAndDelete()
 	case "local-sockets":
 		localSockets()
 	case "dial":
@@ -43,6 +45,18 @@ func allocate(mebibytes string) {
 		memory[i] = 1
 	}
 	fmt.Println("allocated", len(memory)>>20)
+}
+
+// fillAndDelete leaves no trace of having filled the disk.
+func fillAndDelete() {
+	f, err := os.CreateTemp("", "")
+	check(err)
+	check(os.Remove(f.Name()))
+	for block := make([]byte, 1<<20); err == nil; {
+		_, err = f.Write(block)
+	}
+	f.Close()
+	check(err)
 }
 
 // localSockets uses what offline build tools use: loopback by name, a low port, Unix sockets and netlink.

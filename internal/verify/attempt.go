@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,12 +14,9 @@ import (
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/text"
 	"github.com/org/verify-action/internal/workspace"
 )
-
-// recheckAfter is how long a check must have taken for the checkout to be
-// read again. Below it, a second reading would cost more than the check.
-const recheckAfter = time.Second
 
 // attempt is one check on its way to a receipt.
 type attempt struct {
@@ -82,20 +80,18 @@ func (a *attempt) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer func() {
-		if err := box.Close(); err != nil {
-			a.warn("The sandbox was not wholly removed, which the next run will try again: %s", a.explain(err).message)
-		}
-	}()
 	session, err := sandbox.Attach(ctx, box)
 	if err != nil {
-		return err
+		return errors.Join(err, box.Close())
 	}
 	a.recordWalls(box.Built())
-	started := time.Now()
 	a.runSteps(ctx, session, box, environment(image.Env, a.check.Env))
-	if time.Since(started) > recheckAfter {
-		a.recheckSource(ctx)
+
+	closed := make(chan error)
+	go func() { closed <- box.Close() }()
+	a.recheckSource(ctx)
+	if err := <-closed; err != nil {
+		a.warn("The sandbox was not wholly removed, which the next run will try again: %s", a.explain(err).message)
 	}
 	return nil
 }
@@ -120,7 +116,9 @@ func (a *attempt) identifySource(ctx context.Context) (sandbox.View, error) {
 // copy, so the sandbox may have seen it, and the receipt must not vouch for a commit.
 func (a *attempt) recheckSource(ctx context.Context) {
 	now, err := workspace.Scan(ctx, a.Workspace)
-	if err == nil && now.Tree != a.source.Tree {
+	if ctx.Err() != nil {
+		a.seen.cancelled = true
+	} else if err != nil || now.Tree != a.source.Tree || now.Dirty && !a.source.Dirty {
 		a.receipt.Source.Dirty = true
 		a.warn("The checkout changed while the check ran, so it may have seen files that are not in the recorded tree.")
 	}
@@ -145,6 +143,9 @@ func (a *attempt) recordWalls(built sandbox.Built) {
 		s.Enforced = append(s.Enforced, string(wall))
 	}
 	l := built.Limits
+	if l.Disk > 0 && l.Disk < int64(a.check.Limits.Disk) {
+		a.warn("The host had room for only %s of the disk limit of %s; free some space, or move the cache with --cache-dir.", text.Size(l.Disk), a.check.Limits.Disk)
+	}
 	s.Limits = receipt.Limits{
 		TimeoutMs: a.check.Limits.Timeout.Std().Milliseconds(), LogBytes: int64(a.check.Limits.Log),
 		MemoryBytes: l.Memory, CPUs: l.CPUs, Pids: l.Pids, DiskBytes: l.Disk, ShmBytes: l.Shm, OpenFiles: built.OpenFiles,

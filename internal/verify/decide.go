@@ -109,7 +109,8 @@ func firstReason(o observation) decision {
 func (o observation) failure(i int) decision {
 	step, name := o.steps[i], sentenceCase(o.stepName(i))
 	for _, l := range limitsOf(o.check.Limits) {
-		if l.count(step.after) > l.count(step.before) {
+		// A write that the host had no room for is lost, and may be missed only by a later step.
+		if l.count(step.after) > l.count(step.before) || l.reason == receipt.HostDiskFull && l.count(step.after) > 0 {
 			return decision{l.reason, fmt.Sprintf("%s %s, and then failed; %s.", name, l.what, l.fix), l.reason == receipt.HostDiskFull}
 		}
 	}

@@ -81,9 +81,10 @@ func TestDecidePassesOnlyOnFullEvidence(t *testing.T) {
 
 func TestDecideBlamesNoCodeForTheHost(t *testing.T) {
 	for name, step := range map[string]stepSeen{
-		"lost":      {Exit: pid1.Exit{Code: 137}, lost: true},
-		"no fork":   {Exit: pid1.Exit{Code: 126, Stage: pid1.StageFork, Errno: syscall.ENOMEM}},
-		"host full": {Exit: pid1.Exit{Code: 1}, after: sandbox.Counters{HostDiskFull: 1, DiskFull: 1}},
+		"lost":          {Exit: pid1.Exit{Code: 137}, lost: true},
+		"no fork":       {Exit: pid1.Exit{Code: 126, Stage: pid1.StageFork, Errno: syscall.ENOMEM}},
+		"host was full": {Exit: pid1.Exit{Code: 1}, before: sandbox.Counters{HostDiskFull: 1}, after: sandbox.Counters{HostDiskFull: 1}},
+		"host full":     {Exit: pid1.Exit{Code: 1}, after: sandbox.Counters{HostDiskFull: 1, DiskFull: 1}},
 	} {
 		if d, _ := decide(observation{check: checkOf(1), steps: []stepSeen{step}}); d.reason.Verdict() != receipt.Blocked || !d.retryable {
 			t.Errorf("%s: %+v", name, d)

@@ -4,6 +4,8 @@ package verify
 
 import (
 	"context"
+	"crypto/rand"
+	"io"
 	"time"
 
 	"github.com/org/verify-action/internal/oci"
@@ -62,13 +64,22 @@ func (r *Runner) Run(ctx context.Context, jobs []Job) (*receipt.Run, error) {
 			return nil, err
 		}
 		r.Log.CheckStarted(job.Check.Name)
+		release := reserveRoom(folder)
 		result := r.attempt(job, folder).run(ctx)
+		release()
 		if err := folder.Write(result); err != nil {
 			return nil, err
 		}
 		r.Log.CheckEnded(result)
 	}
 	return r.Out.Finish(r.Tool, r.Plan, r.Planned)
+}
+
+// reserveRoom holds disk space for the receipt and the summary, which logs and artifacts might otherwise use up.
+func reserveRoom(folder *receipt.Folder) (release func()) {
+	const name, size = ".reserved", 64 << 10
+	_, _ = folder.Add(name, io.LimitReader(rand.Reader, size))
+	return func() { _ = folder.Remove(name) }
 }
 
 func (r *Runner) resolve(ctx context.Context, ref oci.Ref) (*oci.Image, error) {

@@ -11,21 +11,23 @@ import (
 )
 
 const (
-	diskSampleEvery = 10 * time.Millisecond
-	// A write is refused with a little still free, since ext4 sets blocks aside for its extent trees.
-	fullBelow = 256 << 10
+	// fastestWriter, in bytes a second, says how soon the free space could be gone.
+	fastestWriter            = 8 << 30
+	minInterval, maxInterval = 200 * time.Microsecond, 20 * time.Millisecond
+	hostFullBelow            = 256 << 10
 )
 
 // diskWatch tells whether the scratch space has been full. No counter records
 // a refused write, and many programs delete their files when they meet one, so
-// the file system is sampled as well as read at the end of each step.
+// the file system is sampled: the more often, the less is free. Its last few
+// percent count as full, since no writer gets through those between two samples.
 type diskWatch struct {
 	scratch *scratch
 	root    *os.File
 	// cramped is set if the host had less room than the limit.
 	cramped        bool
 	full, hostFull atomic.Int64
-	quit, done     chan struct{}
+	quit           atomic.Bool
 }
 
 func watchDisk(s *scratch, mountpoint string, limit int64) (*diskWatch, error) {
@@ -33,40 +35,45 @@ func watchDisk(s *scratch, mountpoint string, limit int64) (*diskWatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &diskWatch{scratch: s, root: root, cramped: s.size < limit, quit: make(chan struct{}), done: make(chan struct{})}
+	w := &diskWatch{scratch: s, root: root, cramped: s.size < limit}
 	go func() {
-		defer close(w.done)
-		ticker := time.NewTicker(diskSampleEvery)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-w.quit:
-				return
-			case <-ticker.C:
-				w.sample()
-			}
+		for !w.quit.Load() {
+			// Go's own timers are no finer than a millisecond.
+			pause := unix.NsecToTimespec(int64(min(max(time.Duration(w.sample()/(fastestWriter>>20))*time.Microsecond, minInterval), maxInterval)))
+			_ = unix.Nanosleep(&pause, nil)
 		}
 	}()
 	return w, nil
 }
 
-func (w *diskWatch) sample() {
-	var st unix.Statfs_t
-	if unix.Fstatfs(int(w.root.Fd()), &st) != nil {
-		return
+// sample returns the bytes that are free.
+func (w *diskWatch) sample() int64 {
+	st, ok := statfs(w.root)
+	if !ok {
+		return 0
 	}
-	full := int64(st.Bavail)*st.Bsize < fullBelow || st.Ffree == 0
+	free := int64(st.Bavail) * st.Bsize
+	full := free < min(max(w.scratch.size/32, 2<<20), 64<<20) || st.Ffree <= st.Files/128
+	room, known := w.scratch.hostRoom()
 	switch {
-	case full && w.cramped, w.scratch.hostRoom() < fullBelow:
+	case full && w.cramped, known && room < hostFullBelow:
 		w.hostFull.Add(1)
 	case full:
 		w.full.Add(1)
 	}
+	return free
+}
+
+// statfs is safe against a concurrent Close.
+func statfs(f *os.File) (st unix.Statfs_t, ok bool) {
+	if raw, err := f.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { ok = unix.Fstatfs(int(fd), &st) == nil })
+	}
+	return st, ok
 }
 
 func (w *diskWatch) close() {
-	close(w.quit)
-	<-w.done
+	w.quit.Store(true)
 	// This shuts the file system down without writing back what nobody will read.
 	const ext4Shutdown, noFlush = 0x8004587d, 2
 	_ = unix.IoctlSetPointerInt(int(w.root.Fd()), ext4Shutdown, noFlush)

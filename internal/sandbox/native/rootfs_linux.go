@@ -93,7 +93,32 @@ func mountRoot(dir string, image []*os.File) (string, error) {
 			return "", fmt.Errorf("write %s in the sandbox: %w", name, err)
 		}
 	}
+	for _, target := range []string{sandbox.Workspace, sandbox.Home, sandbox.Reports} {
+		if err := makeWay(root, target); err != nil {
+			return "", fmt.Errorf("make %s in the sandbox: %w", target, err)
+		}
+	}
 	return root, nil
+}
+
+// makeWay makes name a folder that anyone can get to, whatever the image has there or above it.
+func makeWay(root, name string) error {
+	if name == "/" {
+		return nil
+	}
+	if err := makeWay(root, filepath.Dir(name)); err != nil {
+		return err
+	}
+	dir, err := securejoin.SecureJoin(root, name)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755))
+	} else if info.Mode()&0o001 == 0 {
+		return os.Chmod(dir, info.Mode()|0o011)
+	}
+	return nil
 }
 
 // rewrite replaces a file of the image. Links are resolved inside root, where nothing runs yet that could swap them.

@@ -39,7 +39,8 @@ func newScratch(dir string, size int64) (_ *scratch, err error) {
 			s.close()
 		}
 	}()
-	s.size = min(size, s.hostRoom()-hostReserve)
+	room, _ := s.hostRoom()
+	s.size = min(size, room-hostReserve)
 	if s.size < minScratch {
 		return nil, sandbox.Lacking("create the scratch file", unix.ENOSPC, "")
 	}
@@ -66,12 +67,9 @@ func namelessFile(dir string) (*os.File, error) {
 	return f, os.Remove(f.Name())
 }
 
-func (s *scratch) hostRoom() int64 {
-	var st unix.Statfs_t
-	if unix.Fstatfs(int(s.backing.Fd()), &st) != nil {
-		return 0
-	}
-	return int64(st.Bavail) * st.Bsize
+func (s *scratch) hostRoom() (bytes int64, known bool) {
+	st, ok := statfs(s.backing)
+	return int64(st.Bavail) * st.Bsize, ok
 }
 
 func format(file *os.File) error {
