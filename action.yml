@@ -50,6 +50,14 @@ inputs:
     description: The folder for image layers.
   allow-tag:
     description: Set to true to accept an image with no digest. The receipt then carries a warning.
+  network:
+    description: Set to fail to fail a check that tries to reach the network. Attempts are refused and recorded either way.
+  without:
+    description: Limits, such as disk-limit, that a check may run without if the backend lacks them.
+  backend:
+    description: What builds the sandbox, one of libcontainer, rootless, docker and podman. Without it, the first that works.
+  runtime:
+    description: A runtime for the docker or podman backend, such as runsc.
 
 outputs:
   verdict:

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,21 +65,56 @@ func TestHostWholeCommandUnderSudoHandsOutputBack(t *testing.T) {
 }
 
 func TestHostWithNoWayToIsolateRunsNothing(t *testing.T) {
-	p := asRunner(t, "runner4321 ALL=(ALL) ALL")
-	// This is also what AppArmor's limit on user namespaces comes to.
-	p.prefix = append(p.prefix, "setpriv", "--no-new-privs")
+	p := sandboxed(t)
+	p.cache = tempDir(t)
+	// Here we are not the host's root, may make no further user namespace, and find no engine.
+	p.prefix = append(offline(t), "unshare", "--map-root-user", "sh", "-ec", `echo 0 >/proc/sys/user/max_user_namespaces; exec "$@"`, "sh")
+	p.env = []string{"PATH=/nonexistent"}
+	must(t, asRoot("chown", "0", p.dir, p.cache).Run())
 	r := p.sh("echo ran")
 	got := r.expect(receipt.SandboxUnavailable)
-	contains(t, got.Message, "passwordless sudo")
+	contains(t, got.Message, "libcontainer: ", "rootless: ", "user namespaces", "docker: ", "podman: ")
 	if r.stdout.String() != "" || len(got.Steps) != 0 || len(got.Sandbox.Enforced) != 0 {
 		r.fatal("something ran")
 	}
 }
 
-func TestHostRootWithoutTheRightToMountRunsNothing(t *testing.T) {
+func TestHostWithoutSudoFallsBackAloud(t *testing.T) {
+	p := asRunner(t, "runner4321 ALL=(ALL) ALL")
+	contains(t, p.sh("true", "--backend", "libcontainer").expect(receipt.SandboxUnavailable).Message, "passwordless sudo")
+
+	got := p.sh("whoami").passes("verify\n")
+	contains(t, got.Sandbox.Backend+"\n"+warnings(got), "rootless\n", "in place of libcontainer", "without disk-limit")
+	if slices.Contains(got.Sandbox.Enforced, "disk-limit") || got.Sandbox.Limits.DiskBytes != 0 {
+		t.Errorf("the receipt claims a limit that did not hold: %+v", got.Sandbox)
+	}
+	got = p.sh("echo ran", "--disk", "1GiB").expect(receipt.IsolationRefused)
+	if contains(t, got.Message, "without: [disk-limit]"); len(got.Steps) != 0 {
+		t.Error("something ran")
+	}
+	p.sh("echo ran", "--disk", "1GiB", "--without", "disk-limit").passes("ran\n")
+	requireOwner(t, p.cache)
+}
+
+func TestHostRootWithoutTheRightToMount(t *testing.T) {
 	p := asRunner(t, "")
 	p.prefix = asRoot("setpriv", "--bounding-set", "-sys_admin").Args
-	contains(t, p.sh("echo ran").expect(receipt.SandboxUnavailable).Message, "--privileged")
+	contains(t, p.sh("true", "--backend", "libcontainer").expect(receipt.SandboxUnavailable).Message, "--privileged")
+	// Root keeps its other ids in a user namespace, so the sandbox need not be the host's uid 0.
+	if got := p.sh("whoami").passes("verify\n").Sandbox; got.Backend != "rootless" || !slices.Contains(got.Enforced, "private-uid") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestHostWithoutLoopDevicesOrCgroups(t *testing.T) {
+	p := sandboxed(t)
+	p.cache = tempDir(t)
+	p.prefix = append(offline(t), "unshare", "--mount", "sh", "-ec", `mount --bind /dev/null /dev/loop-control
+		for dir in $(awk '$3 ~ /^cgroup/ {print $2}' /proc/mounts); do mount -o remount,bind,ro "$dir"; done; exec "$@"`, "sh")
+	got := p.write("dir/file", "").sh("mv dir moved; echo ran").passes("ran\n")
+	contains(t, got.Sandbox.Backend+warnings(got), "libcontainer", "without memory-limit, cpu-limit, pids-limit", "without disk-limit")
+	p.sh("true", "--memory", "1g").expect(receipt.IsolationRefused)
+	p.sh("true", "--disk", "1g").expect(receipt.IsolationRefused)
 }
 
 func TestHostBinaryThatOnlyItsOwnerMayRun(t *testing.T) {

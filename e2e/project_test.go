@@ -108,6 +108,9 @@ func (p *project) run(args ...string) *result {
 
 func (p *project) start(args ...string) *result {
 	p.t.Helper()
+	if args[0] == "run" && *backend != "" && !slices.Contains(args, "--backend") {
+		args = slices.Concat(args[:1], backendFlags(), args[1:])
+	}
 	argv := slices.Concat(p.prefix, []string{"env", "VERIFY_ACTION_CACHE_DIR=" + p.cache, "DOCKER_CONFIG=/nonexistent"}, p.env, []string{binary}, args)
 	r := &result{project: p, cmd: exec.Command(argv[0], argv[1:]...)}
 	r.cmd.Dir, r.cmd.Stdout, r.cmd.Stderr = p.dir, &r.stdout, &r.stderr

@@ -99,3 +99,29 @@ func TestRunnersTheDemoFromAClone(t *testing.T) {
 	}
 	contains(t, string(out), "--- PASS: TestSplitKeepsEveryCent", `"verdict": "passed"`, `"path": "artifacts/coverage.out"`, `"dirty": false`)
 }
+
+func TestRunnersGoRaceDetector(t *testing.T) {
+	p, _ := onDebian(t)
+	p.write("go.mod", "module racy\n").write("main.go", `package main
+		func main() { n, done := 0, make(chan bool); go func() { n++; done <- true }(); n++; <-done }`)
+	build := exec.Command("go", "build", "-race", "-o", "racy", ".")
+	build.Dir = p.dir
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	p.sh("./racy").exits(1, "WARNING: DATA RACE")
+}
+
+func TestRunnersMakeNoAttemptsOnLoopback(t *testing.T) {
+	p, _ := onDebian(t)
+	p.plan(`checks:
+		  main:
+		    network: fail
+		    steps:
+		      - shell: python
+		        run: import http.server, socket; socket.getfqdn(); http.server.HTTPServer(("", 0), None)
+		      - shell: node
+		        run: |
+		          const net = require("net"), server = net.createServer((c) => c.end());
+		          server.listen(3000, "127.0.0.1", () => net.connect({ port: 3000, host: "localhost", autoSelectFamily: false }, () => process.exit()))`).run("run").passes("")
+}

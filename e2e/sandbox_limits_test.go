@@ -10,6 +10,9 @@ import (
 )
 
 func TestLimitMemory(t *testing.T) {
+	if lacks(t, "memory-limit") {
+		return
+	}
 	p := sandboxed(t)
 	got := p.sh("probe allocate 200", "--memory", "64MiB").expect(receipt.OutOfMemory)
 	contains(t, got.Message, "64MiB", "raise `memory`")
@@ -27,12 +30,18 @@ func TestLimitIsNotGuessedFromTheExitStatus(t *testing.T) {
 }
 
 func TestLimitHitByAStepThatPassedIsAWarning(t *testing.T) {
+	if lacks(t, "memory-limit") {
+		return
+	}
 	got := sandboxed(t).plan(`limits: {memory: 64MiB}
 		checks: {main: {steps: [{run: "probe allocate 200 || true"}, {run: "exit 4"}]}}`).run("run").expect(receipt.ExitCode)
 	contains(t, warnings(got), "memory limit")
 }
 
 func TestLimitPids(t *testing.T) {
+	if lacks(t, "pids-limit") {
+		return
+	}
 	const spawn = "for i in $(seq 100); do sleep 1000 & done"
 	p := sandboxed(t)
 	contains(t, p.sh(spawn, "--pids", "20").expect(receipt.PidsLimit).Message, "raise `pids`")
@@ -40,6 +49,9 @@ func TestLimitPids(t *testing.T) {
 }
 
 func TestLimitCPU(t *testing.T) {
+	if lacks(t, "cpu-limit") {
+		return
+	}
 	r := sandboxed(t).sh(`cd /sys/fs/cgroup; cat cpu.max 2>/dev/null || echo $(cat cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us)
 		i=0; while test $i -lt 20000; do i=$((i+1)); done`, "--cpus", "0.5")
 	if got := r.passes("50000 100000\n"); got.Usage.CPUMs == 0 {
@@ -48,6 +60,9 @@ func TestLimitCPU(t *testing.T) {
 }
 
 func TestLimitAllowsNoSwap(t *testing.T) {
+	if lacks(t, "memory-limit") {
+		return
+	}
 	sandboxed(t).sh(`cd /sys/fs/cgroup
 		if test -e memory.swap.max; then cat memory.swap.max
 		elif test -e memory/memory.memsw.limit_in_bytes; then echo $(($(cat memory/memory.memsw.limit_in_bytes) - $(cat memory/memory.limit_in_bytes)))
@@ -55,6 +70,9 @@ func TestLimitAllowsNoSwap(t *testing.T) {
 }
 
 func TestLimitDiskCoversAllThatIsWritten(t *testing.T) {
+	if lacks(t, "disk-limit") {
+		return
+	}
 	p := sandboxed(t)
 	got := p.sh(`for dir in /tmp $HOME /workspace; do head -c 12582912 /dev/zero >$dir/big; done`, "--disk", "32MiB").expect(receipt.DiskLimit)
 	contains(t, got.Message, "raise `disk`")
@@ -62,6 +80,9 @@ func TestLimitDiskCoversAllThatIsWritten(t *testing.T) {
 }
 
 func TestLimitDiskIsNotMemory(t *testing.T) {
+	if lacks(t, "memory-limit") {
+		return
+	}
 	sandboxed(t).sh(`dd if=/dev/zero of=/tmp/big bs=1M count=200 2>/dev/null; wc -c </tmp/big`, "--memory", "96MiB").passes("209715200\n")
 }
 
@@ -87,6 +108,9 @@ func TestLimitTimeoutCoversAllSteps(t *testing.T) {
 }
 
 func TestLimitTimeoutEndsAForkBomb(t *testing.T) {
+	if lacks(t, "pids-limit") {
+		return
+	}
 	sandboxed(t).sh(`trap '' INT TERM; (bomb() { bomb | bomb & }; bomb) 2>/dev/null; exec sleep 1000`, "--pids", "100", "--timeout", "1s").expect(receipt.Timeout)
 }
 
@@ -105,6 +129,9 @@ func TestLimitLogKeepsHeadAndTail(t *testing.T) {
 }
 
 func TestLimitDiskIsSeenThoughTheProgramCleansUp(t *testing.T) {
+	if lacks(t, "disk-limit") {
+		return
+	}
 	p := sandboxed(t)
 	for range 5 {
 		p.sh("probe fill-and-delete", "--disk", "128MiB").expect(receipt.DiskLimit)

@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
+	"os/user"
 	"slices"
 	"strings"
 	"testing"
@@ -94,7 +96,7 @@ func TestSandboxCannotReachASocketInTheCheckout(t *testing.T) {
 	listener, err := net.Listen("unix", p.path("agent.sock"))
 	must(t, err)
 	defer listener.Close()
-	p.sh("probe dial unix agent.sock").expect(receipt.ExitCode)
+	p.sh("probe send unix agent.sock").expect(receipt.ExitCode)
 }
 
 func TestSandboxCannotTouchItsFirstProcess(t *testing.T) {
@@ -116,9 +118,30 @@ func TestSandboxInheritsNoDescriptorsOrSignalState(t *testing.T) {
 	p.run("run", "--image", p.image, "--", "awk", "/^Sig(Blk|Ign)/ {print $2}", "/proc/self/status").passes(strings.Repeat("0000000000000000\n", 2))
 }
 
+func TestSandboxFiltersSystemCalls(t *testing.T) {
+	const refused = ": operation not permitted\n"
+	sandboxed(t).sh("probe syscalls").passes("unshare" + refused + "clone" + refused + "mount" + refused + "bpf" + refused + "keyctl" + refused +
+		"io_uring" + refused + "vsock" + refused + "prlimit" + refused + "clone3: function not implemented\n")
+}
+
+func TestSandboxUIDIsNoUserOfTheHost(t *testing.T) {
+	if lacks(t, "private-uid") {
+		return
+	}
+	r := sandboxed(t).sh(`awk '$1 == 10001 {print $2}' /proc/self/uid_map`)
+	r.expect("")
+	uid := strings.TrimSpace(r.stdout.String())
+	if owner, err := user.LookupId(uid); err == nil || len(uid) < 7 {
+		t.Errorf("on the host it is %q: %v", uid, owner)
+	}
+}
+
 func TestSandboxNamesItsWalls(t *testing.T) {
 	got := sandboxed(t).sh("true").passes("")
-	for _, wall := range []string{"no-network", "no-capabilities", "no-host-files", "timeout"} {
+	if want := cmp.Or(*backend, "libcontainer"); got.Sandbox.Backend != want {
+		t.Errorf("the backend is %q, want %q", got.Sandbox.Backend, want)
+	}
+	for _, wall := range []string{"seccomp", "no-network", "no-capabilities", "no-host-files", "timeout"} {
 		if !slices.Contains(got.Sandbox.Enforced, wall) {
 			t.Errorf("%s is not among %v", wall, got.Sandbox.Enforced)
 		}

@@ -36,7 +36,10 @@ func TestWorkspaceHidesGitTheOutFolderAndExcludes(t *testing.T) {
 
 func TestWorkspaceFilesOfOtherOwnersAreTheSandboxs(t *testing.T) {
 	p := sandboxed(t).write("build/deep/file", "old")
-	must(t, asRoot("chown", "-R", "4242:4242", p.path("build")).Run())
+	if asRoot("chown", "-R", "4242:4242", p.path("build")).Run() != nil {
+		// A user with no sudo can get at none but their own files.
+		must(t, os.Chmod(p.path("build/deep"), 0o700))
+	}
 	p.sh(`echo new >build/deep/file; touch build/new; find . ! -user verify`).passes("")
 	if p.read("build/deep/file") != "old" {
 		t.Error("the checkout changed")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,9 +10,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/org/verify-action/internal/annotate"
-	"github.com/org/verify-action/internal/elevate"
+	"github.com/org/verify-action/internal/backend"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/verify"
 )
 
@@ -58,16 +60,11 @@ func (c *actionCmd) Run(a *app) error {
 
 // sweep removes what a run that was killed has left.
 func sweep(a *app) error {
-	cache, err := cacheFlags{CacheDir: input("cache-dir")}.cacheDir()
+	cache, err := cacheFlags{CacheDir: cmp.Or(input("cache-dir"), os.Getenv("VERIFY_ACTION_CACHE_DIR"))}.cacheDir()
 	if err != nil {
 		return err
 	}
-	helper, err := elevate.Start(a.ctx, layerDir(cache))
-	if err != nil {
-		return nil // where the helper cannot start, no run has left anything
-	}
-	defer helper.Close()
-	return helper.Sweep(a.ctx)
+	return backend.EachUsed(a.ctx, cache, func(b sandbox.Backend) error { return b.Sweep(a.ctx) })
 }
 
 func rawInput(name string) string { return os.Getenv("INPUT_" + strings.ToUpper(name)) }

@@ -3,13 +3,13 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/org/verify-action/internal/elevate"
+	"github.com/org/verify-action/internal/backend"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/text"
 )
 
@@ -75,18 +75,13 @@ func (c *cachePruneCmd) Run(a *app, cache *cacheCmd) error {
 	if err != nil {
 		return err
 	}
-	// Root is asked for only where it has unpacked something.
-	if unpacked, _ := os.ReadDir(layerDir(dir)); len(unpacked) > 0 {
-		helper, err := elevate.Start(a.ctx, layerDir(dir))
-		if err != nil {
-			return fmt.Errorf("the unpacked layers were not removed: %w", err)
-		}
-		defer helper.Close()
-		freed, err := helper.Prune(a.ctx, pruned.Keep)
-		if err != nil {
-			return err
-		}
+	err = backend.EachUsed(a.ctx, dir, func(b sandbox.Backend) error {
+		freed, err := b.Prune(a.ctx, pruned.Keep)
 		pruned.Bytes += freed.Bytes
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("not all unpacked layers were removed: %w", err)
 	}
 	a.say(a.stdout, "Removed %s and freed %s.", text.Count(len(pruned.Removed), "image"), text.Size(pruned.Bytes))
 	return nil

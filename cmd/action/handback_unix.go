@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/org/verify-action/internal/backend"
 	"github.com/org/verify-action/internal/receipt"
 )
 
@@ -37,7 +38,7 @@ func planHandBack(out, cache string) func() {
 			giveTree(out, "", uid, gid)
 		}
 		if theirCache {
-			giveTree(cache, filepath.Base(layerDir(cache)), uid, gid)
+			giveTree(cache, filepath.Base(backend.LayerDir(cache)), uid, gid)
 		}
 	}
 }

@@ -30,9 +30,6 @@ func (f cacheFlags) cacheDir() (string, error) {
 	return oci.DefaultCacheDir()
 }
 
-// layerDir is the part of the cache that root fills.
-func layerDir(cache string) string { return filepath.Join(cache, "layers") }
-
 // places are a run's folders, as absolute paths.
 type places struct{ workspace, out, cache string }
 

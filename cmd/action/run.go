@@ -8,25 +8,26 @@ import (
 	"time"
 
 	"github.com/org/verify-action/internal/console"
-	"github.com/org/verify-action/internal/elevate"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
-	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/verify"
 	"github.com/org/verify-action/internal/workspace"
 )
 
 type runCmd struct {
-	planFlags  `embed:""`
-	cacheFlags `embed:""`
-	Check      []string `sep:"," placeholder:"NAME" help:"Run only this check. May be repeated."`
-	Image      string   `placeholder:"REF" help:"The image: NAME[:TAG]@sha256:…, oci:DIR[:TAG] or docker-archive:FILE."`
-	AllowTag   bool     `help:"Accept an image with no digest. The receipt then carries a warning."`
-	Out        string   `default:".verify" placeholder:"DIR" help:"The folder for receipts, logs and artifacts (default: .verify)."`
-	Workdir    string   `placeholder:"DIR" help:"The folder in the workspace where steps start."`
-	Env        []string `sep:"none" placeholder:"K=V" help:"Set a variable in the sandbox. May be repeated."`
-	Artifact   []string `sep:"none" placeholder:"GLOB" help:"Keep the files that match. May be repeated."`
+	planFlags    `embed:""`
+	cacheFlags   `embed:""`
+	backendFlags `embed:""`
+	Check        []string `sep:"," placeholder:"NAME" help:"Run only this check. May be repeated."`
+	Image        string   `placeholder:"REF" help:"The image: NAME[:TAG]@sha256:…, oci:DIR[:TAG] or docker-archive:FILE."`
+	AllowTag     bool     `help:"Accept an image with no digest. The receipt then carries a warning."`
+	Out          string   `default:".verify" placeholder:"DIR" help:"The folder for receipts, logs and artifacts (default: .verify)."`
+	Workdir      string   `placeholder:"DIR" help:"The folder in the workspace where steps start."`
+	Env          []string `sep:"none" placeholder:"K=V" help:"Set a variable in the sandbox. May be repeated."`
+	Artifact     []string `sep:"none" placeholder:"GLOB" help:"Keep the files that match. May be repeated."`
+	Network      string   `placeholder:"deny|fail" help:"Whether an attempt to reach the network, which is always refused, also fails the check."`
+	Without      []string `sep:"," placeholder:"WALL" help:"A limit, such as disk-limit, to run without if the backend lacks it."`
 
 	Timeout string `group:"Limits" placeholder:"10m" help:"Time for all steps of a check."`
 	Memory  string `group:"Limits" placeholder:"4GiB" help:"Memory, with no swap."`
@@ -79,6 +80,10 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	if err != nil {
 		return nil, usageError{err}
 	}
+	choice := c.choice(at.cache)
+	if err := choice.Validate(); err != nil {
+		return nil, usageError{err}
+	}
 	p, from, err := c.loadPlan(at.workspace)
 	if err != nil {
 		return nil, usageError{err}
@@ -101,12 +106,12 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 		log.Notice("the cache is in the workspace, where `git clean` cannot remove root's layers; run `verify-action cache prune --all` first, or move it")
 	}
 
-	// The helper starts while the workspace is read.
-	helper := sync.OnceValues(func() (*elevate.Helper, error) { return elevate.Start(a.ctx, layerDir(at.cache)) })
-	go helper() //nolint:errcheck // each later call returns the same error
+	// The backend starts while the workspace is read.
+	machine := sync.OnceValues(func() (verify.Machine, error) { return c.openMachine(a.ctx, choice) })
+	go machine() //nolint:errcheck // each later call returns the same error
 	defer func() {
-		if h, err := helper(); err == nil {
-			_ = h.Close()
+		if m, err := machine(); err == nil {
+			_ = m.Backend.Close()
 		}
 	}()
 
@@ -115,7 +120,7 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 		Tool: receipt.Tool{Version: version}, Plan: receipt.SummaryPlan{Digest: p.Digest, From: from}, Planned: p.Names(),
 		Workspace: workspace.Options{Dir: at.workspace, Private: append(earlierReceipts(a.ctx, at), at.out), CacheDir: at.cache},
 		Images:    store, Progress: progress,
-		Backend: func() (sandbox.Backend, error) { return helper() },
+		Machine: machine,
 		Out:     out, Log: log, HostPaths: []string{at.workspace, at.out, at.cache, home},
 	}
 	return runner.Run(a.ctx, jobs)
@@ -130,7 +135,7 @@ func usageUnlessFull(err error) error {
 
 // loadPlan returns the plan with the flags applied, and where it came from.
 func (c *runCmd) loadPlan(workspace string) (p *plan.Plan, from string, err error) {
-	overrides := plan.Overrides{Image: c.Image, Workdir: c.Workdir, Env: c.Env, Artifacts: c.Artifact, Limits: map[string]string{}}
+	overrides := plan.Overrides{Image: c.Image, Workdir: c.Workdir, Env: c.Env, Artifacts: c.Artifact, Network: c.Network, Without: c.Without, Limits: map[string]string{}}
 	for key, value := range map[string]string{
 		"timeout": c.Timeout, "memory": c.Memory, "cpus": c.CPUs, "pids": c.Pids, "disk": c.Disk, "shm": c.Shm, "log": c.Log,
 	} {

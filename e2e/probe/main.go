@@ -20,9 +20,15 @@ func main() {
 		fillAndDelete()
 	case "local-sockets":
 		localSockets()
-	case "dial":
-		_, err := net.Dial(args[0], args[1])
+	case "send":
+		conn, err := net.Dial(args[0], args[1])
 		check(err)
+		_, err = conn.Write([]byte("hello"))
+		check(err)
+	case "attempt":
+		attempt(args)
+	case "syscalls":
+		syscalls()
 	case "trace-init":
 		fmt.Println(syscall.PtraceAttach(1))
 	default:

@@ -28,10 +28,10 @@ func widePipe() (r, w *os.File, err error) {
 
 // box is our side of a sandbox that the helper holds.
 type box struct {
-	mu               sync.Mutex
-	call             *call
-	built            sandbox.Built
-	commands, events *os.File
+	mu                    sync.Mutex
+	call                  *call
+	built                 sandbox.Built
+	commands, events, tun *os.File
 }
 
 func (b *box) Init() io.ReadWriter {
@@ -49,7 +49,9 @@ func (b *box) ask(op op) (reply, error) {
 	return b.call.ask(request{Op: op})
 }
 
-func (b *box) Counters() (sandbox.Counters, error) {
+func (b *box) Tun() *os.File { return b.tun }
+
+func (b *box) Counters(func(string) []byte) (sandbox.Counters, error) {
 	r, err := b.ask(opCounters)
 	return r.Counters, err
 }
@@ -81,6 +83,7 @@ func (b *box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 func (b *box) Close() error {
 	b.commands.Close()
 	b.events.Close()
+	b.tun.Close()
 	_, err := b.ask(opClose)
 	b.call.close()
 	return err

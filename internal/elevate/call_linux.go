@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const maxFiles = 3
+const maxFiles = 4
 
 var errGone = errors.New("the privileged helper ended unexpectedly")
 
@@ -57,12 +57,8 @@ func accept(control *net.UnixConn) (*call, []*os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	messages, err := unix.ParseSocketControlMessage(rights[:n])
-	if err != nil || len(messages) != 1 {
-		return nil, nil, io.EOF
-	}
-	fds, err := unix.ParseUnixRights(&messages[0])
-	if err != nil || len(fds) == 0 {
+	fds := descriptors(rights[:n])
+	if len(fds) == 0 {
 		return nil, nil, io.EOF
 	}
 	var files []*os.File
@@ -70,6 +66,32 @@ func accept(control *net.UnixConn) (*call, []*os.File, error) {
 		files = append(files, os.NewFile(uintptr(fd), "pipe"))
 	}
 	return newCall(fds[0]), files, nil
+}
+
+func descriptors(control []byte) []int {
+	messages, err := unix.ParseSocketControlMessage(control)
+	if err != nil || len(messages) != 1 {
+		return nil
+	}
+	fds, _ := unix.ParseUnixRights(&messages[0])
+	return fds
+}
+
+// sendDevice passes a device on and closes it, so that root never reads what a sandbox sends.
+func sendDevice(socket, device *os.File) error {
+	defer device.Close()
+	return unix.Sendmsg(int(socket.Fd()), []byte{0}, unix.UnixRights(int(device.Fd())), nil, 0)
+}
+
+// receiveDevice returns the device that has been sent, or nil.
+func receiveDevice(socket int) *os.File {
+	rights := make([]byte, unix.CmsgSpace(4))
+	_, n, _, _, _ := unix.Recvmsg(socket, make([]byte, 1), rights, unix.MSG_DONTWAIT|unix.MSG_CMSG_CLOEXEC)
+	for _, fd := range descriptors(rights[:max(n, 0)]) {
+		_ = unix.SetNonblock(fd, true)
+		return os.NewFile(uintptr(fd), "tun")
+	}
+	return nil
 }
 
 func (c *call) ask(req request) (reply, error) {

@@ -6,38 +6,47 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/oci/layers"
 	"github.com/org/verify-action/internal/sandbox"
 )
 
-// Helper is our side of the helper process. It is a sandbox.Backend.
+// Helper is our side of the helper process.
 type Helper struct {
-	process  *process
-	layerDir string
+	process *process
+	mode    Mode
+	lacks   []sandbox.Lack
 }
 
-// Start starts a helper that keeps unpacked layers under layerDir.
-func Start(ctx context.Context, layerDir string) (*Helper, error) {
+// Open starts a helper that keeps unpacked layers in a folder of its own under layerDir.
+func Open(ctx context.Context, mode Mode, layerDir string) (sandbox.Backend, error) {
 	// Made here, so that only the folder inside it belongs to root.
 	if err := os.MkdirAll(layerDir, 0o700); err != nil {
 		return nil, sandbox.Lacking("create the cache", err, "choose a folder that you can write to with --cache-dir")
 	}
-	p, err := launch(ctx)
+	p, err := launch(ctx, mode)
 	if err != nil {
 		return nil, err
 	}
-	h := &Helper{p, layerDir}
-	if _, err := h.once(ctx, request{Op: opPreflight}); err != nil {
+	h := &Helper{process: p, mode: mode}
+	r, err := h.once(ctx, request{Op: opOpen, Mode: mode, Dir: filepath.Join(layerDir, string(mode))})
+	if err != nil {
 		p.stop()
 		return nil, err
 	}
+	h.lacks = r.Lacks
 	return h, nil
 }
 
 // Name is the backend's name in a receipt.
-func (h *Helper) Name() string { return "libcontainer" }
+func (h *Helper) Name() string { return string(h.mode) }
+
+// Lacks are the walls that no sandbox of this helper has.
+func (h *Helper) Lacks() []sandbox.Lack { return h.lacks }
 
 // Close returns when the helper has cleaned up and gone.
 func (h *Helper) Close() error {
@@ -64,7 +73,6 @@ func (h *Helper) open(ctx context.Context, req request, files ...*os.File) (*cal
 		return nil, reply{}, err
 	}
 	stop := context.AfterFunc(ctx, c.close)
-	req.LayerDir = h.layerDir
 	r, err := c.ask(req)
 	if !stop() {
 		err = ctx.Err()
@@ -130,11 +138,17 @@ func (h *Helper) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Box, err
 		commands.Close()
 		return nil, err
 	}
-	c, r, err := h.open(ctx, request{Op: opStart, Spec: spec}, stdin, stdout)
+	var c *call
+	var r reply
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err == nil {
+		defer unix.Close(ends[0])
+		c, r, err = h.open(ctx, request{Op: opStart, Spec: spec}, stdin, stdout, os.NewFile(uintptr(ends[1]), "tun"))
+	}
 	if err != nil {
 		commands.Close()
 		events.Close()
 		return nil, err
 	}
-	return &box{call: c, built: r.Built, commands: commands, events: events}, nil
+	return &box{call: c, built: r.Built, commands: commands, events: events, tun: receiveDevice(ends[0])}, nil
 }

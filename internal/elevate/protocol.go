@@ -1,5 +1,5 @@
 // Package elevate runs the part of the work that needs root in a helper
-// process: this binary again, through sudo where we are not root. The helper
+// process: this binary again, through sudo or in a user namespace. The helper
 // only unpacks, mounts and runs. It gets no environment, token or credential,
 // never sees a log, and writes nothing that the user is meant to keep.
 //
@@ -19,16 +19,29 @@ import (
 // Command is the hidden command that runs the helper.
 const Command = "privileged-helper"
 
+// Mode is how the helper comes to be root. It is also the backend's name.
+type Mode string
+
+// The modes.
+const (
+	// Privileged is the host's root, through sudo if need be.
+	Privileged Mode = "libcontainer"
+	// Rootless is root of a new user namespace.
+	Rootless Mode = "rootless"
+)
+
 type op int
 
 const (
-	opPreflight op = iota + 1
+	// opOpen is the first call.
+	opOpen op = iota + 1
 	opMissing
 	// opUnpack comes with the reading end of the layer's bytes.
 	opUnpack
 	opPrune
 	opSweep
-	// opStart comes with the first process's stdin and stdout. Its call stays open for the ops below.
+	// opStart comes with the first process's stdin and stdout, and a socket on which
+	// the sandbox's TUN device comes back. Its call stays open for the ops below.
 	opStart
 
 	opCounters
@@ -39,8 +52,9 @@ const (
 
 type request struct {
 	Op op
-	// LayerDir is where unpacked layers are kept.
-	LayerDir   string
+	// Dir is where unpacked layers are kept.
+	Dir        string
+	Mode       Mode
 	Layers     []layers.Layer
 	Keep       []string
 	Spec       sandbox.Spec
@@ -51,6 +65,7 @@ type reply struct {
 	Fault    *fault
 	Layers   []layers.Layer
 	Usage    layers.Usage
+	Lacks    []sandbox.Lack
 	Built    sandbox.Built
 	Counters sandbox.Counters
 	// Each collected file is one reply with its name, then its content in

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/org/verify-action/internal/sandbox/native"
@@ -18,9 +19,8 @@ import (
 
 // server is the helper's side.
 type server struct {
-	opening sync.Once
-	host    *native.Host
-	hostErr error
+	calls   sync.WaitGroup
+	host    atomic.Pointer[native.Host]
 	holding sync.Once
 	holdErr error
 	// release is never called, but keeps the lock from the garbage collector.
@@ -45,17 +45,15 @@ func Serve(address string, uid int) error {
 	}
 
 	var s server
-	var calls sync.WaitGroup
-	defer calls.Wait()
+	defer s.calls.Wait()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	calls.Go(func() { _ = native.Sweep() })
 	for {
 		c, files, err := accept(control)
 		if err != nil {
 			return nil // hanging up is how we are told to end
 		}
-		calls.Go(func() {
+		s.calls.Go(func() {
 			defer c.close()
 			defer context.AfterFunc(ctx, c.close)()
 			s.serve(ctx, c, files)
@@ -82,35 +80,41 @@ func (s *server) serve(ctx context.Context, c *call, files []*os.File) {
 }
 
 func (s *server) answer(ctx context.Context, req request, files []*os.File) (r reply, box *native.Box, err error) {
-	switch req.Op {
-	case opSweep:
-		return r, nil, native.Sweep()
-	case opPreflight:
-		return r, nil, native.Preflight()
+	host := s.host.Load()
+	if req.Op == opOpen && host == nil {
+		if host, err = native.Open(req.Dir, req.Mode == Rootless); err != nil {
+			return r, nil, err
+		}
+		s.host.Store(host)
+		s.calls.Go(func() { _ = host.Sweep() })
+		return reply{Lacks: host.Lacks()}, nil, nil
+	} else if host == nil {
+		return r, nil, errors.New("the helper was not opened")
 	}
-	s.opening.Do(func() { s.host, s.hostErr = native.Open(req.LayerDir) })
-	if s.hostErr != nil {
-		return r, nil, s.hostErr
-	}
-	if req.Op != opPrune {
+	if req.Op != opPrune && req.Op != opSweep {
 		// Held until we exit, so that no prune comes between a layer's being found and its use.
-		s.holding.Do(func() { s.release, s.holdErr = s.host.Hold() })
+		s.holding.Do(func() { s.release, s.holdErr = host.Hold() })
 		if s.holdErr != nil {
 			return r, nil, s.holdErr
 		}
 	}
 	switch {
+	case req.Op == opSweep:
+		err = host.Sweep()
 	case req.Op == opMissing:
-		r.Layers, err = s.host.Missing(ctx, req.Layers)
+		r.Layers, err = host.Missing(ctx, req.Layers)
 	case req.Op == opUnpack && len(req.Layers) == 1 && len(files) == 1:
-		err = s.host.Unpack(ctx, req.Layers[0], files[0])
+		err = host.Unpack(ctx, req.Layers[0], files[0])
 	case req.Op == opPrune:
-		r.Usage, err = s.host.Prune(req.Keep)
-	case req.Op == opStart && len(files) == 2:
-		if box, err = s.host.Start(req.Spec, files[0], files[1]); err != nil {
+		r.Usage, err = host.Prune(req.Keep)
+	case req.Op == opStart && len(files) == 3:
+		var tun *os.File
+		if box, tun, err = host.Start(req.Spec, files[0], files[1]); err != nil {
 			return r, nil, err
 		}
-		r.Built = box.Built()
+		if r.Built = box.Built(); tun != nil {
+			err = sendDevice(files[2], tun)
+		}
 	default:
 		err = fmt.Errorf("malformed request %d", req.Op)
 	}

@@ -6,12 +6,8 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/org/verify-action/internal/oci/layers"
 	"github.com/org/verify-action/internal/sandbox"
 )
-
-// Helper exists only on Linux.
-type Helper struct{ sandbox.Backend }
 
 func unsupported() error {
 	message := "the sandbox needs a Linux kernel, and this is " + runtime.GOOS + ": use a Linux runner such as ubuntu-24.04, or a Linux virtual machine"
@@ -21,16 +17,8 @@ func unsupported() error {
 	return &sandbox.Error{Trouble: sandbox.Unavailable, Message: message}
 }
 
-// Start says why there is no helper.
-func Start(context.Context, string) (*Helper, error) { return nil, unsupported() }
+// Open says why there is no helper.
+func Open(context.Context, Mode, string) (sandbox.Backend, error) { return nil, unsupported() }
 
 // Serve says why there is no helper.
 func Serve(string, int) error { return unsupported() }
-
-// Prune says why there is no helper.
-func (*Helper) Prune(context.Context, []string) (layers.Usage, error) {
-	return layers.Usage{}, unsupported()
-}
-
-// Sweep says why there is no helper.
-func (*Helper) Sweep(context.Context) error { return unsupported() }

@@ -37,6 +37,8 @@ func (d *decoder) checkFields(p *Plan, c *Check) []field {
 			})
 		}},
 		field{"exclude", func(n *node) { c.Exclude = d.globs(n, "exclude", cleanExclude) }},
+		field{"network", func(n *node) { d.set(&c.Network, n, "network", cleanNetwork) }},
+		field{"without", func(n *node) { c.Without = d.without(n) }},
 	)
 }
 

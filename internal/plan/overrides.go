@@ -11,12 +11,13 @@ import (
 // MainCheck names the one check of a plan that comes from a command line.
 const MainCheck = "main"
 
-// Overrides are settings from flags or Action inputs. Image and Workdir are unset when empty.
+// Overrides are settings from flags or Action inputs. A string is unset when empty.
 type Overrides struct {
-	Image, Workdir string
+	Image, Workdir, Network string
 	// Env holds NAME=value entries.
 	Env       []string
 	Artifacts []string
+	Without   []string
 	// Limits maps keys of LimitKeys to values as a plan spells them.
 	Limits map[string]string
 }
@@ -58,6 +59,16 @@ func (c *Check) apply(o Overrides, artifacts []string) error {
 		if note("workdir: ", err); err == nil {
 			c.Workdir = dir
 		}
+	}
+	if o.Network != "" {
+		network, err := cleanNetwork(o.Network)
+		note("network: ", err)
+		c.Network = network
+	}
+	for _, name := range o.Without {
+		wall, err := cleanWithout(name)
+		note("without: ", err)
+		c.Without = appendNew(slices.Clip(c.Without), wall)
 	}
 	env := map[string]string{}
 	maps.Copy(env, c.Env)

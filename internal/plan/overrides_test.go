@@ -38,7 +38,7 @@ func TestFromCommand(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `{"image":"i","workdir":".","steps":[{"run":"a\nb","shell":"sh"}],"env":{},` +
-		`"limits":{"timeout":"10m","memory":"4GiB","cpus":2,"pids":4096,"disk":"8GiB","shm":"1GiB","log":"1MiB"},"artifacts":[],"exclude":[]}`
+		`"limits":{"timeout":"10m","memory":"4GiB","cpus":2,"pids":4096,"disk":"8GiB","shm":"1GiB","log":"1MiB"},"artifacts":[],"exclude":[],"network":"deny","without":[]}`
 	got, _ := json.Marshal(p.Checks[0])
 	equal(t, []string{p.Checks[0].Name, string(got), p.Digest}, []string{"main", want, digest([]byte(want))})
 

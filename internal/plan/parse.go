@@ -86,6 +86,8 @@ func newCheck() Check {
 		Limits:    DefaultLimits(),
 		Artifacts: []string{},
 		Exclude:   []string{},
+		Network:   NetworkDeny,
+		Without:   []string{},
 	}
 }
 

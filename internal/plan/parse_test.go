@@ -105,13 +105,13 @@ func TestLoad(t *testing.T) {
 		},
 		Env:       map[string]string{"TZ": "Europe/Zürich", "RETRIES": "3", "VERBOSE": "true"},
 		Limits:    Limits{Duration(15 * time.Minute), 2 << 30, 1.5, 512, 1 << 30, 64 << 20, 256 << 10, LimitKeys()},
-		Artifacts: []string{"test.log", "out/**/*.xml"}, Exclude: []string{".env", "/secrets/"},
+		Artifacts: []string{"test.log", "out/**/*.xml"}, Exclude: []string{".env", "/secrets/"}, Network: NetworkDeny, Without: []string{},
 	}, {
 		Name: "lint", Image: "oci:images/lint", Workdir: ".",
 		Steps:     []Step{{Run: "make lint", Shell: "sh"}},
 		Env:       map[string]string{"TZ": "UTC", "RETRIES": "3"},
 		Limits:    Limits{Duration(15 * time.Minute), 2 << 30, 2, 4096, 8 << 30, 1 << 30, 1 << 20, []string{"timeout", "memory"}},
-		Artifacts: []string{}, Exclude: []string{},
+		Artifacts: []string{}, Exclude: []string{}, Network: NetworkDeny, Without: []string{},
 	}}, ignorePlace)
 }
 
@@ -231,7 +231,7 @@ func TestMistakes(t *testing.T) {
 
 // A gate that was dropped in silence would be a false pass.
 func TestKeysWithoutAMeaningAreRefused(t *testing.T) {
-	for _, key := range strings.Fields(`git network without reports prepare setup mounts services image-context sources
+	for _, key := range strings.Fields(`git reports prepare setup mounts services image-context sources
 		when unless gate red tests protect held-out reveal files require judge metrics`) {
 		want := fmt.Sprintf("unknown key %q", key)
 		wantError(t, withLine(key+": a"), want)
@@ -299,4 +299,13 @@ func BenchmarkParse(b *testing.B) {
 	for b.Loop() {
 		mustParse(b, text)
 	}
+}
+
+func TestNetworkAndWithout(t *testing.T) {
+	const check = "image: i\nchecks:\n  a:\n    steps: [{run: x}]\n    "
+	c := mustParse(t, check+"network: fail\n    without: [disk-limit, cpus, disk]\n").Checks[0]
+	equal(t, append([]string{c.Network}, c.Without...), []string{"fail", "disk-limit", "cpu-limit"})
+	wantError(t, check+"network: allow\n", "never has a network")
+	wantError(t, check+"without: [no-network]\n", "never optional")
+	wantError(t, check+"without: disk-limt\n", `"disk-limit"`)
 }

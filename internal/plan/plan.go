@@ -38,6 +38,10 @@ type Check struct {
 	// matches at any depth; a leading slash ties it to the root, and a trailing
 	// one matches only folders.
 	Exclude []string `json:"exclude"`
+	// Network is NetworkDeny or NetworkFail.
+	Network string `json:"network"`
+	// Without names the limits that the check may run without, on a host that lacks them.
+	Without []string `json:"without"`
 }
 
 // Step is one command: either Argv, or the script Run in Shell.

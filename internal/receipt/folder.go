@@ -137,6 +137,7 @@ func normalized(r Receipt) Receipt {
 	r.Sandbox.Enforced = orEmpty(r.Sandbox.Enforced)
 	r.Artifacts = orEmpty(r.Artifacts)
 	r.MissingArtifacts = orEmpty(r.MissingArtifacts)
+	r.Network.Denied = orEmpty(r.Network.Denied)
 	r.Steps = orEmpty(r.Steps)
 	for i := range r.Steps {
 		r.Steps[i].Argv = orEmpty(r.Steps[i].Argv)
@@ -144,6 +145,7 @@ func normalized(r Receipt) Receipt {
 	check := &r.Plan.Check
 	check.Steps = orEmpty(check.Steps)
 	check.Artifacts = orEmpty(check.Artifacts)
+	check.Without = orEmpty(check.Without)
 	check.Exclude = orEmpty(check.Exclude)
 	if check.Env == nil {
 		check.Env = map[string]string{}

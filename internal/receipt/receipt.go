@@ -4,6 +4,8 @@
 package receipt
 
 import (
+	"net"
+	"strconv"
 	"time"
 
 	"github.com/org/verify-action/internal/plan"
@@ -38,6 +40,7 @@ type Receipt struct {
 	Steps            []Step     `json:"steps"`
 	Artifacts        []Artifact `json:"artifacts"`
 	MissingArtifacts []string   `json:"missingArtifacts"`
+	Network          Network    `json:"network"`
 }
 
 // Tool names the release that wrote a receipt.
@@ -78,9 +81,51 @@ type Source struct {
 
 // Sandbox says which walls really held.
 type Sandbox struct {
-	Backend  string   `json:"backend"`
+	Backend string `json:"backend"`
+	// Runtime is the one that an engine was told to use.
+	Runtime  string   `json:"runtime,omitempty"`
 	Limits   Limits   `json:"limits"`
 	Enforced []string `json:"enforced"`
+	// Doctor is set if the proof set was run for this binary, kernel, boot and backend.
+	Doctor *Doctor `json:"doctor,omitempty"`
+}
+
+// Doctor names one run of the proof set.
+type Doctor struct {
+	// Digest is "sha256:…" of the report that `doctor --json` prints.
+	Digest    string    `json:"digest"`
+	Passed    bool      `json:"passed"`
+	CheckedAt time.Time `json:"checkedAt"`
+	// Failed names the proofs that failed.
+	Failed []string `json:"failed,omitempty"`
+}
+
+// Network is what the sandbox tried to reach. It is empty, and says nothing, unless network-record is among the walls.
+type Network struct {
+	Denied []Denied `json:"denied"`
+	// Unlisted counts the attempts that came once the list was full.
+	Unlisted int64 `json:"unlisted,omitempty"`
+}
+
+// Denied is one name or address, and how often it was tried.
+type Denied struct {
+	// Protocol is dns, which has a Name, or tcp, udp, icmp or ip-N, which have an Address.
+	Protocol string `json:"protocol"`
+	Name     string `json:"name,omitempty"`
+	Address  string `json:"address,omitempty"`
+	Port     int    `json:"port,omitempty"`
+	Count    int64  `json:"count"`
+}
+
+// String spells what was tried for a person.
+func (d Denied) String() string {
+	switch {
+	case d.Name != "":
+		return d.Name
+	case d.Port != 0:
+		return net.JoinHostPort(d.Address, strconv.Itoa(d.Port)) + " (" + d.Protocol + ")"
+	}
+	return d.Address + " (" + d.Protocol + ")"
 }
 
 // Limits are the values in force; a limit that did not hold is left out.

@@ -18,11 +18,12 @@ type Reason string
 
 // Reasons for Failed.
 const (
-	ExitCode    Reason = "exit_code"
-	Timeout     Reason = "timeout"
-	OutOfMemory Reason = "out_of_memory"
-	PidsLimit   Reason = "pids_limit"
-	DiskLimit   Reason = "disk_limit"
+	ExitCode       Reason = "exit_code"
+	Timeout        Reason = "timeout"
+	OutOfMemory    Reason = "out_of_memory"
+	PidsLimit      Reason = "pids_limit"
+	DiskLimit      Reason = "disk_limit"
+	NetworkAttempt Reason = "network_attempt"
 )
 
 // Reasons for Blocked.
@@ -30,6 +31,7 @@ const (
 	ImageUnavailable   Reason = "image_unavailable"
 	ImageCorrupt       Reason = "image_corrupt"
 	SandboxUnavailable Reason = "sandbox_unavailable"
+	IsolationRefused   Reason = "isolation_refused"
 	CommandNotFound    Reason = "command_not_found"
 	Cancelled          Reason = "cancelled"
 	HostDiskFull       Reason = "host_disk_full"
@@ -45,7 +47,7 @@ func (r Reason) Verdict() Verdict {
 	switch r {
 	case "":
 		return Passed
-	case ExitCode, Timeout, OutOfMemory, PidsLimit, DiskLimit:
+	case ExitCode, Timeout, OutOfMemory, PidsLimit, DiskLimit, NetworkAttempt:
 		return Failed
 	default:
 		return Blocked

@@ -17,6 +17,9 @@ const (
 	HostDiskFull
 )
 
+// UserNamespaceFix is what to do where a user may not have, or may not use, a user namespace.
+const UserNamespaceFix = "allow unprivileged user namespaces (on Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`)"
+
 // Error is a fault of the host, never of the code under test. Its message names the cause and the fix.
 type Error struct {
 	Trouble Trouble

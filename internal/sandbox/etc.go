@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/org/verify-action/internal/sandbox/denial"
 )
 
 // EtcFiles maps each file that a sandbox gets in place of its image's to the
@@ -17,10 +19,12 @@ func EtcFiles() map[string]func(old string) string {
 		"/etc/group": func(old string) string {
 			return withAccount(old, "root:x:0:", fmt.Sprintf("%s:x:%d:", User, UID))
 		},
-		"/etc/hostname": fixed(Hostname + "\n"),
-		"/etc/hosts":    fixed("127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n127.0.1.1\t" + Hostname + "\n"),
-		// The image's may name a server of whoever built it.
-		"/etc/resolv.conf": fixed("nameserver 127.0.0.1\noptions attempts:1\n"),
+		"/etc/hostname":    fixed(Hostname + "\n"),
+		"/etc/hosts":       fixed("127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n127.0.1.1\t" + Hostname + "\n"),
+		"/etc/resolv.conf": fixed("nameserver " + denial.Nameserver + "\noptions attempts:1\n"),
+		// The IPv6 address that lets attempts be seen would make glibc put ::1 first for
+		// localhost, and clients that try only one address miss a server on 127.0.0.1.
+		"/etc/gai.conf": func(old string) string { return old + "\nprecedence ::ffff:0:0/96 100\n" },
 	}
 }
 

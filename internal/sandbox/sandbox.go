@@ -6,6 +6,7 @@ package sandbox
 import (
 	"context"
 	"io"
+	"os"
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/oci/layers"
@@ -25,21 +26,30 @@ const (
 // Backend is one way to build sandboxes.
 type Backend interface {
 	Name() string
+	// Lacks are the walls that it is known to lack before any sandbox is built.
+	Lacks() []Lack
 	// Load makes a resolved image ready for Start.
 	Load(ctx context.Context, store *oci.Store, image *oci.Image, progress oci.Progress) error
 	// Start builds a sandbox in which only the first process runs.
 	Start(ctx context.Context, spec Spec) (Box, error)
+	// Sweep removes what killed runs have left, and nothing else. Opening a backend does so too, in the background.
+	Sweep(ctx context.Context) error
+	// Prune removes what Load made of images, except for layers with these diff ids.
+	Prune(ctx context.Context, keep []string) (layers.Usage, error)
 	Close() error
 }
 
-// Box is one sandbox.
+// Box is one sandbox. Attach drives it.
 type Box interface {
 	// Init is the stdin and stdout of the first process; see package pid1.
 	Init() io.ReadWriter
-	// Built says what was really put in place.
+	// Built says what the backend put in place.
 	Built() Built
-	// Counters reads the kernel's counters.
-	Counters() (Counters, error)
+	// Tun hands over the other end of the sandbox's default routes. It is nil if there is none.
+	Tun() *os.File
+	// Counters reads the kernel's counters. inside returns a small file as the
+	// first process sees it, or nil if there is no such file or process.
+	Counters(inside func(path string) []byte) (Counters, error)
 	// Kill returns when every process is dead. It may be called more than
 	// once, and while Init is being read.
 	Kill() error
@@ -51,19 +61,12 @@ type Box interface {
 
 // Spec describes a sandbox.
 type Spec struct {
-	// Layers are those of an image that was loaded, lowest first.
+	// Image is the manifest digest of an image that was loaded, and Layers are its
+	// layers, lowest first. With neither, the root holds only what every sandbox has.
+	Image     string
 	Layers    []layers.Layer
 	Workspace View
 	Limits    Limits
-}
-
-// View is the disposable view of a checkout. Its lists hold slash-separated paths relative to Dir.
-type View struct {
-	Dir string
-	// Hidden paths do not exist in the view.
-	Hidden []string
-	// Foreign paths have another owner than Dir, and are the sandbox's all the same.
-	Foreign []string
 }
 
 // Limits are in bytes where they are sizes. Zero means none.
@@ -73,22 +76,14 @@ type Limits struct {
 	Pids              int64
 }
 
-// Built is what a backend put in place, which is all that a receipt may claim.
+// Built is what was put in place, which is all that a receipt may claim.
 type Built struct {
-	Walls     []Wall
+	Walls []Wall
+	// Lacks say why each other wall is missing.
+	Lacks []Lack
+	// Limits are those in force.
 	Limits    Limits
 	OpenFiles int64
-}
-
-// Counters only grow while a sandbox lives.
-type Counters struct {
-	PeakMemoryBytes, CPUNanos int64
-	// OOMKills counts processes killed for want of memory.
-	OOMKills int64
-	// ForksRefused counts processes and threads refused by the pids limit.
-	ForksRefused int64
-	// DiskFull counts the times that the scratch space was seen full at its limit.
-	DiskFull int64
-	// HostDiskFull counts the times that it was the host that had no room.
-	HostDiskFull int64
+	// Runtime is the one that an engine was told to use, if any.
+	Runtime string
 }

@@ -3,10 +3,15 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
+	"github.com/org/verify-action/internal/sandbox/denial"
 	"github.com/org/verify-action/internal/sandbox/pid1"
+	"github.com/org/verify-action/internal/sandbox/seccomp"
 )
 
 // A command that must stop gets SIGINT, then SIGTERM, then SIGKILL, a grace
@@ -15,12 +20,18 @@ import (
 const (
 	grace     = time.Second
 	killGrace = 300 * time.Millisecond
+	// answerWithin is how long the first process may take over a request, when nothing is being stopped.
+	answerWithin = 20 * time.Second
 )
 
 // Session runs commands, one after another, in one sandbox.
 type Session struct {
-	box  Box
-	init *pid1.Client
+	box      Box
+	init     *pid1.Client
+	built    Built
+	recorder *denial.Recorder
+	// hurried is set once a command was interrupted; gone, once the first process is.
+	hurried, gone bool
 }
 
 // Outcome is what became of one command.
@@ -32,15 +43,37 @@ type Outcome struct {
 	Elapsed     time.Duration
 }
 
-// Attach waits for the first process of a sandbox.
+// Attach waits for the first process of a sandbox, and puts up the walls that are the same under every backend.
 func Attach(ctx context.Context, box Box) (*Session, error) {
 	defer context.AfterFunc(ctx, func() { _ = box.Kill() })()
 	client, err := pid1.Connect(box.Init())
 	if err != nil {
 		return nil, errors.Join(err, box.Kill())
 	}
-	return &Session{box, client}, nil
+	s := &Session{box: box, init: client, built: box.Built()}
+	s.built.Walls, s.built.Lacks = slices.Clip(s.built.Walls), slices.Clip(s.built.Lacks)
+
+	filter, err := seccomp.Filter(runtime.GOARCH)
+	if err == nil {
+		err = client.Confine(filter)
+	}
+	switch {
+	case errors.Is(err, pid1.ErrLost):
+		return nil, errors.Join(err, box.Kill())
+	case err != nil:
+		s.built.Lacks = append(s.built.Lacks, Lack{Seccomp, fmt.Sprintf("the filter could not be installed (%v)", err)})
+	default:
+		s.built.Walls = append(s.built.Walls, Seccomp)
+	}
+	if device := box.Tun(); device != nil {
+		s.recorder = denial.Start(device, Hostname)
+		s.built.Walls = append(s.built.Walls, NetworkRecord)
+	}
+	return s, nil
 }
+
+// Built says what was really put in place.
+func (s *Session) Built() Built { return s.built }
 
 // Run runs one command until it ends or ctx does. With an error, the sandbox is gone.
 func (s *Session) Run(ctx context.Context, cmd pid1.Command) (Outcome, error) {
@@ -51,9 +84,10 @@ func (s *Session) Run(ctx context.Context, cmd pid1.Command) (Outcome, error) {
 	exit, err := s.init.Run(cmd)
 	if err != nil {
 		// The kernel kills every process of a namespace that loses its first.
-		exit = pid1.Exit{Code: 128 + int(syscall.SIGKILL), Signal: syscall.SIGKILL}
+		exit, s.gone = pid1.Exit{Code: 128 + int(syscall.SIGKILL), Signal: syscall.SIGKILL}, true
 	}
-	return Outcome{Exit: exit, Interrupted: !stop(), Elapsed: time.Since(start)}, err
+	s.hurried = !stop()
+	return Outcome{Exit: exit, Interrupted: s.hurried, Elapsed: time.Since(start)}, err
 }
 
 func (s *Session) interrupt(ended <-chan struct{}) {
@@ -71,12 +105,43 @@ func (s *Session) interrupt(ended <-chan struct{}) {
 	_ = s.box.Kill()
 }
 
-// Finish kills what the commands left running and delivers their last output.
-// When it returns nil, every process in the sandbox is dead.
-func (s *Session) Finish() error {
-	overdue := time.AfterFunc(2*killGrace, func() { _ = s.box.Kill() })
-	defer overdue.Stop()
+// watch kills the sandbox unless the returned function is called in time.
+func (s *Session) watch() (answered func() bool) {
+	within := answerWithin
+	if s.hurried {
+		within = killGrace
+	}
+	return time.AfterFunc(within, func() { _ = s.box.Kill() }).Stop
+}
+
+// Counters reads the kernel's counters, between commands or after Finish.
+func (s *Session) Counters() (Counters, error) {
+	return s.box.Counters(func(path string) []byte {
+		if s.gone {
+			return nil
+		}
+		defer s.watch()()
+		data, err := s.init.ReadFile(path)
+		s.gone = err != nil
+		return data
+	})
+}
+
+// Finish kills what the commands left running, delivers their last output and
+// returns what they tried to reach. Without an error, every process is dead.
+func (s *Session) Finish() (denial.Record, error) {
+	answered := s.watch()
 	// Each exit status is known by now, so a first process that is lost here costs only output.
 	_ = s.init.Finish()
-	return s.box.Kill()
+	answered()
+	s.gone = true
+	err := s.box.Kill()
+	if s.recorder == nil {
+		return denial.Record{}, err
+	}
+	record, recordErr := s.recorder.Stop()
+	if recordErr != nil {
+		err = errors.Join(err, fmt.Errorf("could not record network attempts: %w", recordErr))
+	}
+	return record, err
 }

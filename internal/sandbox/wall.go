@@ -3,7 +3,7 @@ package sandbox
 // Wall names one part of the isolation, as receipts and plans spell it.
 type Wall string
 
-// The walls.
+// The core walls, which no sandbox is without.
 const (
 	NoNetwork         Wall = "no-network"
 	NoCapabilities    Wall = "no-capabilities"
@@ -13,16 +13,44 @@ const (
 	ReadOnlyImage     Wall = "read-only-image"
 	Timeout           Wall = "timeout"
 	LogLimit          Wall = "log-limit"
+)
 
-	PrivateUID  Wall = "private-uid"
+// The walls that a backend or a host may lack.
+const (
 	MemoryLimit Wall = "memory-limit"
 	CPULimit    Wall = "cpu-limit"
 	PidsLimit   Wall = "pids-limit"
 	DiskLimit   Wall = "disk-limit"
 	ShmLimit    Wall = "shm-limit"
+	Seccomp     Wall = "seccomp"
+	// PrivateUID means that the sandbox's uid is no user of the host.
+	PrivateUID Wall = "private-uid"
+	// NetworkRecord means that what the sandbox tries to reach is recorded.
+	NetworkRecord Wall = "network-record"
 )
 
 // CoreWalls are those that no sandbox is without.
 func CoreWalls() []Wall {
 	return []Wall{NoNetwork, NoCapabilities, NoNewPrivileges, NoHostFiles, NoHostEnvironment, ReadOnlyImage, Timeout, LogLimit}
+}
+
+// AllWalls lists every wall, in the order that a receipt does.
+func AllWalls() []Wall {
+	return append(CoreWalls(), MemoryLimit, CPULimit, PidsLimit, DiskLimit, ShmLimit, Seccomp, PrivateUID, NetworkRecord)
+}
+
+// Lack is a wall that cannot be had.
+type Lack struct {
+	Wall Wall
+	// Why is a clause that gives the cause and, if there is one, the fix.
+	Why string
+}
+
+// Lacks lists walls that are all missing for one cause.
+func Lacks(why string, walls ...Wall) []Lack {
+	lacks := make([]Lack, len(walls))
+	for i, wall := range walls {
+		lacks[i] = Lack{wall, why}
+	}
+	return lacks
 }

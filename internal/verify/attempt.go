@@ -65,26 +65,27 @@ func (a *attempt) launch(ctx context.Context) error {
 		return err
 	}
 	// The backend comes before the image, so that nothing is fetched for a machine that cannot run it.
-	backend, err := a.Backend()
+	backend, err := a.admitBackend()
 	if err != nil {
 		return err
 	}
-	a.receipt.Sandbox.Backend = backend.Name()
 	image, err := a.loadImage(ctx, backend)
 	if err != nil {
 		return err
 	}
 	l := a.check.Limits
-	spec := sandbox.Spec{Layers: image.Layers, Workspace: view, Limits: sandbox.Limits{Memory: int64(l.Memory), Disk: int64(l.Disk), Shm: int64(l.Shm), CPUs: l.CPUs, Pids: l.Pids}}
+	spec := sandbox.Spec{Image: image.ManifestDigest, Layers: image.Layers, Workspace: view, Limits: sandbox.Limits{Memory: int64(l.Memory), Disk: int64(l.Disk), Shm: int64(l.Shm), CPUs: l.CPUs, Pids: l.Pids}}
 	box, err := backend.Start(ctx, spec)
 	if err != nil {
 		return err
 	}
 	session, err := sandbox.Attach(ctx, box)
+	if err == nil {
+		err = a.admitWalls(session.Built())
+	}
 	if err != nil {
 		return errors.Join(err, box.Close())
 	}
-	a.recordWalls(box.Built())
 	a.runSteps(ctx, session, box, environment(image.Env, a.check.Env))
 
 	closed := make(chan error)
@@ -137,10 +138,38 @@ func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend) (*oci.
 	return image, backend.Load(ctx, a.Images, image, a.Progress)
 }
 
-func (a *attempt) recordWalls(built sandbox.Built) {
+func (a *attempt) admitBackend() (sandbox.Backend, error) {
+	machine, err := a.Machine()
+	if err != nil {
+		return nil, err
+	}
+	backend := machine.Backend
+	a.receipt.Sandbox.Backend, a.receipt.Sandbox.Doctor = backend.Name(), machine.Doctor
+	for _, why := range machine.PassedOver {
+		a.warn("The %s backend was used in place of %s.", backend.Name(), withoutHostPaths(why, a.HostPaths))
+	}
+	if err := admitDoctor(machine.Doctor); err != nil {
+		return nil, err
+	}
+	_, err = admit(a.check, backend.Name(), backend.Lacks())
+	return backend, err
+}
+
+// admitWalls holds the sandbox that was built to what the check needs, and records it.
+func (a *attempt) admitWalls(built sandbox.Built) error {
 	s := &a.receipt.Sandbox
-	for _, wall := range built.Walls {
-		s.Enforced = append(s.Enforced, string(wall))
+	warnings, err := admit(a.check, s.Backend, missingWalls(built))
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		a.warn("%s", withoutHostPaths(warning, a.HostPaths))
+	}
+	s.Runtime = built.Runtime
+	for _, wall := range sandbox.AllWalls() {
+		if slices.Contains(built.Walls, wall) {
+			s.Enforced = append(s.Enforced, string(wall))
+		}
 	}
 	l := built.Limits
 	if l.Disk > 0 && l.Disk < int64(a.check.Limits.Disk) {
@@ -150,6 +179,7 @@ func (a *attempt) recordWalls(built sandbox.Built) {
 		TimeoutMs: a.check.Limits.Timeout.Std().Milliseconds(), LogBytes: int64(a.check.Limits.Log),
 		MemoryBytes: l.Memory, CPUs: l.CPUs, Pids: l.Pids, DiskBytes: l.Disk, ShmBytes: l.Shm, OpenFiles: built.OpenFiles,
 	}
+	return nil
 }
 
 // explain words an error for the receipt. The person at hand is also shown the paths that the receipt leaves out.

@@ -23,7 +23,8 @@ type observation struct {
 	// steps are those that were started, in order.
 	steps []stepSeen
 	// total counts over the sandbox's whole life.
-	total sandbox.Counters
+	total   sandbox.Counters
+	network receipt.Network
 	// mishap is a fault of ours or the host's after the steps had started.
 	mishap *decision
 }
@@ -66,7 +67,7 @@ func limitsOf(l plan.Limits) []limit {
 // decide gives the first reason that holds, and a warning for each limit that was hit without being it.
 func decide(o observation) (decision, []string) {
 	d := firstReason(o)
-	var warnings []string
+	warnings := networkWarnings(o.network)
 	for _, l := range limitsOf(o.check.Limits) {
 		if l.count(o.total) > 0 && l.reason != d.reason {
 			warnings = append(warnings, fmt.Sprintf("The check %s; if that was not meant, %s.", l.what, l.fix))
@@ -99,6 +100,8 @@ func firstReason(o observation) decision {
 	case len(o.steps) == 0 || len(o.steps) != len(o.check.Steps):
 		// A pass needs evidence of every step, not just the lack of a failure.
 		return decision{receipt.InternalError, fmt.Sprintf("Only %d of %s ran.", len(o.steps), text.Count(len(o.check.Steps), "step")), true}
+	case o.check.Network == plan.NetworkFail && len(o.network.Denied) > 0:
+		return decision{reason: receipt.NetworkAttempt, message: fmt.Sprintf("The check tried to reach %s, which `network: fail` forbids.", o.network.Denied[0])}
 	case len(o.steps) == 1:
 		return decision{message: "The step exited with status 0."}
 	}

@@ -34,6 +34,15 @@ type Job struct {
 	Image oci.Ref
 }
 
+// Machine is how this machine isolates.
+type Machine struct {
+	Backend sandbox.Backend
+	// PassedOver names each better backend, and why it could not be had.
+	PassedOver []string
+	// Doctor is nil if the proof set has not been run.
+	Doctor *receipt.Doctor
+}
+
 // Runner runs the checks of one plan on one workspace.
 type Runner struct {
 	Tool receipt.Tool
@@ -43,8 +52,8 @@ type Runner struct {
 	Workspace workspace.Options
 	Images    *oci.Store
 	Progress  oci.Progress
-	// Backend returns the same backend, or error, each time.
-	Backend func() (sandbox.Backend, error)
+	// Machine returns the same, or the same error, each time.
+	Machine func() (Machine, error)
 	Out     *receipt.Out
 	Log     Log
 	// HostPaths are folders that no receipt may name.

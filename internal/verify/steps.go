@@ -34,7 +34,7 @@ func (a *attempt) runSteps(ctx context.Context, session *sandbox.Session, box sa
 		logs = append(logs, log)
 		outcome, runErr := a.runStep(timed, session, i+1, step, env, log)
 		seen := stepSeen{Exit: outcome.Exit, lost: runErr != nil, before: counters}
-		counters, err = box.Counters()
+		counters, err = session.Counters()
 		a.noteMishap(err)
 		seen.after = counters
 		a.seen.steps = append(a.seen.steps, seen)
@@ -76,7 +76,9 @@ func (a *attempt) runStep(ctx context.Context, session *sandbox.Session, number 
 
 // gather ends the sandbox, and only then reads its counters and files.
 func (a *attempt) gather(ctx context.Context, session *sandbox.Session, box sandbox.Box, logs []stepLogs) {
-	err := session.Finish()
+	record, err := session.Finish()
+	a.seen.network = networkOf(record)
+	a.receipt.Network = a.seen.network
 	for i, log := range logs {
 		step := &a.receipt.Steps[i]
 		var outErr, errErr error
@@ -87,7 +89,7 @@ func (a *attempt) gather(ctx context.Context, session *sandbox.Session, box sand
 		}
 	}
 	if err == nil {
-		a.seen.total, err = box.Counters()
+		a.seen.total, err = session.Counters()
 		a.receipt.Usage = receipt.Usage{PeakMemoryBytes: a.seen.total.PeakMemoryBytes, CPUMs: a.seen.total.CPUNanos / 1e6}
 	}
 	// Whoever cancelled will not wait for a gigabyte to be copied.

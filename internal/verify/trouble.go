@@ -18,6 +18,9 @@ import (
 
 // classify turns an error of ours or the host's into a reason that blames no code.
 func classify(err error) (reason receipt.Reason, retryable bool) {
+	if _, ok := errors.AsType[*refusal](err); ok {
+		return receipt.IsolationRefused, false
+	}
 	if e, ok := errors.AsType[*sandbox.Error](err); ok {
 		if e.Trouble == sandbox.HostDiskFull {
 			return receipt.HostDiskFull, true
@@ -73,7 +76,7 @@ func withoutHostPaths(message string, known []string) string {
 
 // sentence makes one line for a person of an error's text.
 func sentence(s string) string {
-	s = text.Line(s, 1000)
+	s = text.Line(s, 1500)
 	// A first word such as golang:1.26 is a name, and keeps its case.
 	if first, _, _ := strings.Cut(s, " "); !strings.ContainsAny(first, ":/.@") {
 		s = sentenceCase(s)

@@ -15,6 +15,7 @@ import (
 	"github.com/containerd/containerd/v2/pkg/archive"
 	"github.com/containerd/log"
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sys/unix"
 )
 
 // containerd keeps every name, and every folder's header, in memory.
@@ -31,12 +32,25 @@ func apply(ctx context.Context, l Layer, stream io.Reader, root string, opts Opt
 	entries := &inspector{layer: l, opts: opts}
 	_, err := archive.Apply(ctx, root, stream,
 		archive.WithFilter(entries.admit),
-		archive.WithConvertWhiteout(archive.OverlayConvertWhiteout))
+		archive.WithConvertWhiteout(func(h *tar.Header, file string) (bool, error) {
+			if path.Base(file) == ".wh..wh..opq" {
+				return false, markOpaque(path.Dir(file), opts)
+			}
+			return archive.OverlayConvertWhiteout(h, file)
+		}))
 	var link *os.LinkError
 	if errors.As(err, &link) && link.Op == "link" && errors.Is(err, fs.ErrNotExist) {
 		return errors.New("the hard link " + link.New + " points to " + link.Old + ", which is not in the same layer")
 	}
 	return err
+}
+
+func markOpaque(dir string, opts Options) error {
+	name := "trusted.overlay.opaque"
+	if opts.Rootless {
+		name = "user.overlay.opaque"
+	}
+	return unix.Lsetxattr(dir, name, []byte("y"), 0)
 }
 
 // inspector sees each header before it takes effect.
@@ -68,7 +82,10 @@ func (in *inspector) admit(h *tar.Header) (bool, error) {
 	// Overlayfs obeys these: a redirect or metacopy would show one path's
 	// contents under another's name and mode.
 	maps.DeleteFunc(h.PAXRecords, func(key, _ string) bool {
-		return strings.HasPrefix(key, "SCHILY.xattr.trusted.") || strings.HasPrefix(key, "SCHILY.xattr.user.overlay.")
+		name, isXattr := strings.CutPrefix(key, "SCHILY.xattr.")
+		// A user namespace may set no others.
+		refused := in.opts.Rootless && !strings.HasPrefix(name, "user.")
+		return isXattr && (refused || strings.HasPrefix(name, "trusted.") || strings.HasPrefix(name, "user.overlay."))
 	})
 	return true, nil
 }

@@ -61,6 +61,8 @@ type Options struct {
 	// MapID gives the host's id for each uid and gid of an image. Layers stay on
 	// disk as mapped, so one folder must always be opened with the same map.
 	MapID func(int) int
+	// Rootless is for a store in a user namespace, whose overlays are mounted with userxattr.
+	Rootless bool
 	// MaxBytes and MaxEntries limit one unpacked layer.
 	MaxBytes   int64
 	MaxEntries int

@@ -64,7 +64,7 @@ func (s *Store) makeRoot(stage string) (string, error) {
 	_ = unix.Removexattr(stage, "system.posix_acl_default") // there is rarely one
 	err := unix.Mknod(filepath.Join(stage, "whiteout"), unix.S_IFCHR, 0)
 	if err == nil {
-		err = unix.Setxattr(stage, "trusted.overlay.opaque", []byte("y"), 0)
+		err = markOpaque(stage, s.opts)
 	}
 	if diskFull(err) {
 		return "", hostError(err)

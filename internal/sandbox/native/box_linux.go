@@ -4,13 +4,12 @@ package native
 
 import (
 	"bytes"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/opencontainers/runc/libcontainer"
@@ -20,24 +19,10 @@ import (
 	"github.com/org/verify-action/internal/sandbox/pid1"
 )
 
-const (
-	idBytes      = 12
-	privilegeFix = "this needs root with CAP_SYS_ADMIN: use a virtual machine such as the ubuntu-24.04 runner, not ubuntu-slim or a job container, or give the container --privileged"
-)
-
-func newID() string {
-	id := make([]byte, idBytes)
-	_, _ = rand.Read(id)
-	return hex.EncodeToString(id)
-}
-
-func isID(s string) bool {
-	id, err := hex.DecodeString(s)
-	return err == nil && len(id) == idBytes
-}
-
 // Box is a running sandbox.
 type Box struct {
+	host    *Host
+	name    string
 	built   sandbox.Built
 	group   *cgroup
 	scratch *scratch
@@ -50,90 +35,64 @@ type Box struct {
 }
 
 // Start builds a sandbox whose first process reads stdin and writes stdout.
-func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, err error) {
-	b := &Box{}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, b.Close())
-		}
-	}()
-	id := newID()
+// tun is the other end of its default routes, if it has any, and the caller's to close.
+func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, tun *os.File, err error) {
+	b := &Box{host: h, name: newName(), built: sandbox.Built{Lacks: h.Lacks()}}
 	// These two mostly wait for the kernel, so they overlap.
 	var scratchErr error
 	var wg sync.WaitGroup
-	wg.Go(func() { b.scratch, scratchErr = newScratch(h.stage, spec.Limits.Disk) })
-	b.group, err = newCgroup(id, spec.Limits)
+	wg.Go(func() { scratchErr = b.makeScratch(spec.Limits.Disk) })
+	b.group, err = h.cgroups.create(b.name, spec.Limits)
 	wg.Wait()
+	if err = errors.Join(err, scratchErr); err == nil {
+		err = onDisposableThread(func() error {
+			root, binds, err := b.mount(spec)
+			if err != nil {
+				return err
+			}
+			return b.launch(root, binds, spec.Limits.Shm, stdin, stdout)
+		})
+	}
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		err = sandbox.Lacking("set the sandbox up", err, "")
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, errors.Join(err, b.Close())
 	}
-	if scratchErr != nil {
-		return nil, scratchErr
+
+	if tun, err = routeToTun(b.first.Pid); err != nil {
+		b.lack(sandbox.NetworkRecord, fmt.Sprintf("no TUN device could be made (%v)", err))
 	}
-	return b, onDisposableThread(func() error {
-		root, binds, err := b.mount(h, spec)
-		if err != nil {
-			return err
-		}
-		return b.launch(id, filepath.Join(h.stage, "state"), root, binds, spec.Limits, stdin, stdout)
-	})
+	b.built.Limits = b.group.limits
+	b.built.Limits.Disk, b.built.Limits.Shm = b.scratch.size, spec.Limits.Shm
+	b.built.Walls = slices.DeleteFunc(
+		append(sandbox.CoreWalls(), sandbox.MemoryLimit, sandbox.CPULimit, sandbox.PidsLimit, sandbox.DiskLimit, sandbox.ShmLimit, sandbox.PrivateUID),
+		func(wall sandbox.Wall) bool {
+			return slices.ContainsFunc(b.built.Lacks, func(l sandbox.Lack) bool { return l.Wall == wall })
+		})
+	return b, tun, nil
 }
 
-// mount moves the calling thread to a mount namespace of its own, and assembles the sandbox's file systems there.
-func (b *Box) mount(h *Host, spec sandbox.Spec) (root string, binds []bind, err error) {
-	if err := isolateMounts(); err != nil {
-		return "", nil, err
-	}
-	// The layers are opened first, because the stage covers them.
-	image, err := h.openLayers(spec.Layers)
-	if err != nil {
-		return "", nil, err
-	}
-	defer closeAll(image)
-	source, err := openCheckout(spec.Workspace.Dir, overlayTakesIdmap())
-	if err != nil {
-		return "", nil, err
-	}
-	defer source.tree.Close()
-	if err := unix.Mount("tmpfs", h.stage, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=700"); err != nil {
-		return "", nil, sandbox.Lacking("mount a tmpfs", err, privilegeFix)
-	}
-	if root, err = mountRoot(filepath.Join(h.stage, "image"), image); err != nil {
-		return "", nil, err
-	}
+func (b *Box) lack(wall sandbox.Wall, why string) {
+	b.built.Lacks = append(b.built.Lacks, sandbox.Lack{Wall: wall, Why: why})
+}
 
-	disk := filepath.Join(h.stage, "disk")
-	if err := errors.Join(os.Mkdir(disk, 0o700), b.scratch.mount(disk)); err != nil {
-		return "", nil, err
-	}
-	if b.disk, err = watchDisk(b.scratch, disk, spec.Limits.Disk); err != nil {
-		return "", nil, err
-	}
-	view, err := mountView(filepath.Join(disk, "workspace"), source, spec.Workspace)
-	if err != nil {
-		return "", nil, err
-	}
-	if b.view, err = os.OpenRoot(view); err != nil {
-		return "", nil, err
-	}
-	binds = []bind{{view, sandbox.Workspace}}
-	for _, dir := range []struct {
-		target string
-		mode   os.FileMode
-		owner  int
-	}{{"/tmp", 0o777 | os.ModeSticky, 0}, {sandbox.Home, 0o755, outerID}, {sandbox.Reports, 0o755, outerID}} {
-		source := filepath.Join(disk, filepath.Base(dir.target))
-		if err := errors.Join(os.Mkdir(source, 0o700), os.Chown(source, dir.owner, dir.owner), os.Chmod(source, dir.mode)); err != nil {
-			return "", nil, err
+// makeScratch prefers a file system of a fixed size. Whether a plain folder will do is the caller's to decide.
+func (b *Box) makeScratch(size int64) (err error) {
+	if !b.host.rootless {
+		b.scratch, err = newScratch(b.host.scratchFolders(), size)
+		if lacking, ok := errors.AsType[*sandbox.Error](err); !ok || lacking.Trouble != sandbox.Unavailable {
+			return err
 		}
-		binds = append(binds, bind{source, dir.target})
+		b.lack(sandbox.DiskLimit, "we "+err.Error())
 	}
-	return root, binds, nil
+	b.scratch, err = newScratchFolder(filepath.Join(b.host.scratchFolders(), b.name))
+	return err
 }
 
 // launch starts the first process. It runs on the thread that has the mounts.
-func (b *Box) launch(id, stateDir, root string, binds []bind, limits sandbox.Limits, stdin, stdout *os.File) error {
-	config, err := containerConfig(id, root, binds, b.group, limits.Shm)
+func (b *Box) launch(root string, binds []bind, shm int64, stdin, stdout *os.File) error {
+	config, err := b.containerConfig(root, binds, shm)
 	if err != nil {
 		return fmt.Errorf("configure the container: %w", err)
 	}
@@ -142,14 +101,17 @@ func (b *Box) launch(id, stateDir, root string, binds []bind, limits sandbox.Lim
 		return err
 	}
 	defer complaints.Close()
-	resourceLimits, openFiles := rlimits()
+	// pid1.Self is libcontainer's sealed, read-only copy of our binary, so nothing has to be mounted for it.
 	process := &libcontainer.Process{
-		// This is libcontainer's sealed, read-only copy of our binary, so nothing has to be mounted for it.
-		Args: []string{"/proc/self/exe"}, Env: []string{pid1.Env, "HOME=/"}, Cwd: "/",
-		UID: sandbox.UID, GID: sandbox.UID, Rlimits: resourceLimits, Init: true,
-		Stdin: stdin, Stdout: stdout, Stderr: stderr,
+		Args: []string{pid1.Self}, Env: []string{pid1.Env, "HOME=/"}, Cwd: "/", Init: true, Stdin: stdin, Stdout: stdout, Stderr: stderr,
 	}
-	container, err := libcontainer.Create(stateDir, id, config)
+	process.Rlimits, b.built.OpenFiles = rlimits()
+	if b.host.owner == outerID {
+		process.UID, process.GID = sandbox.UID, sandbox.UID
+	} else {
+		process.Env = append(process.Env, pid1.Become(sandbox.UID))
+	}
+	container, err := libcontainer.Create(filepath.Join(b.host.stage(), "state"), b.name, config)
 	if err == nil {
 		err = container.Run(process)
 	}
@@ -161,7 +123,7 @@ func (b *Box) launch(id, stateDir, root string, binds []bind, limits sandbox.Lim
 		if said = bytes.TrimSpace(said); len(said) > 0 {
 			err = fmt.Errorf("%w: %s", err, said)
 		}
-		return &sandbox.Error{Trouble: sandbox.Unavailable, Message: fmt.Sprintf("could not start the container (%v): it needs user namespaces, and cgroups with the memory, cpu and pids controllers", err)}
+		return &sandbox.Error{Trouble: sandbox.Unavailable, Message: fmt.Sprintf("could not start the container (%v): `verify-action doctor` shows whether this machine or the image is the cause", err)}
 	}
 	pid, err := process.Pid()
 	if err != nil {
@@ -177,11 +139,6 @@ func (b *Box) launch(id, stateDir, root string, binds []bind, limits sandbox.Lim
 		_, _ = process.Wait()
 		close(b.dead)
 	}()
-	b.built = sandbox.Built{
-		Walls:  append(sandbox.CoreWalls(), sandbox.PrivateUID, sandbox.MemoryLimit, sandbox.CPULimit, sandbox.PidsLimit, sandbox.DiskLimit, sandbox.ShmLimit),
-		Limits: limits, OpenFiles: openFiles,
-	}
-	b.built.Limits.Disk = b.scratch.size
 	return b.group.tighten()
 }
 
@@ -213,11 +170,12 @@ func (b *Box) Close() error {
 	if b.disk != nil {
 		b.disk.close()
 	}
+	var err error
 	if b.scratch != nil {
-		b.scratch.close()
+		err = b.scratch.close()
 	}
 	if b.group != nil {
-		return b.group.remove()
+		err = errors.Join(err, b.group.remove())
 	}
-	return nil
+	return err
 }

@@ -17,34 +17,35 @@ import (
 // maxOpenFiles is fixed, and modest: under a host's huge limit, programs that close every descriptor crawl.
 const maxOpenFiles = 65536
 
-// bind is a folder of the host's side that the sandbox may write to.
-type bind struct{ source, target string }
-
 // containerConfig describes the container in the runtime spec's terms and has libcontainer translate it.
-func containerConfig(id, root string, binds []bind, group *cgroup, shm int64) (*configs.Config, error) {
+func (b *Box) containerConfig(root string, binds []bind, shm int64) (*configs.Config, error) {
+	// Every set is empty, the bounding set too, so not even a file's capabilities can add one.
+	capabilities, ids, gid := &specs.LinuxCapabilities{}, specMappings(swapWithOuter(sandbox.UID)), sandbox.UID
+	oneID := b.host.owner != outerID
+	if oneID {
+		// The first process needs this to rename its uid, and then drops it; see pid1.Become.
+		rename := []string{"CAP_SETFCAP"}
+		capabilities, ids, gid = &specs.LinuxCapabilities{Bounding: rename, Permitted: rename, Effective: rename}, []specs.LinuxIDMapping{{Size: 1}}, 0
+	}
 	spec := &specs.Spec{
 		Version:  specs.Version,
 		Hostname: sandbox.Hostname,
 		Root:     &specs.Root{Path: root, Readonly: true},
-		Process: &specs.Process{
-			// Every set is empty, the bounding set too, so not even a file's capabilities can add one.
-			Capabilities:    &specs.LinuxCapabilities{},
-			NoNewPrivileges: true,
-		},
-		Mounts: mounts(binds, shm),
+		Process:  &specs.Process{Capabilities: capabilities, NoNewPrivileges: true},
+		Mounts:   mounts(binds, shm, b.group.path != ""),
 		Linux: &specs.Linux{
 			Namespaces: []specs.LinuxNamespace{
 				{Type: specs.UserNamespace}, {Type: specs.MountNamespace}, {Type: specs.PIDNamespace}, {Type: specs.NetworkNamespace},
 				{Type: specs.IPCNamespace}, {Type: specs.UTSNamespace}, {Type: specs.CgroupNamespace},
 			},
-			UIDMappings: specMappings(swapWithOuter(sandbox.UID)),
-			GIDMappings: specMappings(swapWithOuter(sandbox.UID)),
-			CgroupsPath: group.path,
-			Resources:   group.resources(),
+			UIDMappings: ids,
+			GIDMappings: ids,
+			CgroupsPath: b.group.path,
+			Resources:   b.group.resources(),
 			// As in Docker, a test may listen on port 80 and ping its own loopback.
 			Sysctl: map[string]string{
 				"net.ipv4.ip_unprivileged_port_start": "0",
-				"net.ipv4.ping_group_range":           fmt.Sprintf("%d %d", sandbox.UID, sandbox.UID),
+				"net.ipv4.ping_group_range":           fmt.Sprintf("%d %d", gid, gid),
 			},
 			MaskedPaths: []string{
 				"/proc/acpi", "/proc/asound", "/proc/interrupts", "/proc/kcore", "/proc/keys", "/proc/latency_stats", "/proc/sched_debug",
@@ -55,10 +56,13 @@ func containerConfig(id, root string, binds []bind, group *cgroup, shm int64) (*
 			ReadonlyPaths: []string{"/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"},
 		},
 	}
-	return specconv.CreateLibcontainerConfig(&specconv.CreateOpts{CgroupName: id, Spec: spec})
+	weaken(spec)
+	return specconv.CreateLibcontainerConfig(&specconv.CreateOpts{
+		CgroupName: b.name, Spec: spec, RootlessEUID: oneID, RootlessCgroups: b.host.rootless || b.group.path == "",
+	})
 }
 
-func mounts(binds []bind, shm int64) []specs.Mount {
+func mounts(binds []bind, shm int64, hasCgroup bool) []specs.Mount {
 	inert := func(more ...string) []string { return append([]string{"nosuid", "noexec", "nodev"}, more...) }
 	list := []specs.Mount{
 		{Destination: "/proc", Type: "proc", Source: "proc", Options: inert()},
@@ -67,8 +71,10 @@ func mounts(binds []bind, shm int64) []specs.Mount {
 		{Destination: "/dev/shm", Type: "tmpfs", Source: "shm", Options: []string{"nosuid", "nodev", "mode=1777", fmt.Sprintf("size=%d", shm)}},
 		{Destination: "/dev/mqueue", Type: "mqueue", Source: "mqueue", Options: inert()},
 		{Destination: "/sys", Type: "sysfs", Source: "sysfs", Options: inert("ro")},
+	}
+	if hasCgroup {
 		// Go, the JVM and Node size themselves by the limits that they read here.
-		{Destination: "/sys/fs/cgroup", Type: "cgroup", Source: "cgroup", Options: inert("ro", "relatime")},
+		list = append(list, specs.Mount{Destination: "/sys/fs/cgroup", Type: "cgroup", Source: "cgroup", Options: inert("ro", "relatime")})
 	}
 	for _, b := range binds {
 		list = append(list, specs.Mount{Destination: b.target, Type: "bind", Source: b.source, Options: []string{"bind"}})

@@ -24,7 +24,7 @@ const (
 type diskWatch struct {
 	scratch *scratch
 	root    *os.File
-	// cramped is set if the host had less room than the limit.
+	// cramped is set if it is the host's room, not the limit, that bounds the scratch space.
 	cramped        bool
 	full, hostFull atomic.Int64
 	quit           atomic.Bool
@@ -53,7 +53,8 @@ func (w *diskWatch) sample() int64 {
 		return 0
 	}
 	free := int64(st.Bavail) * st.Bsize
-	full := free < min(max(w.scratch.size/32, 2<<20), 64<<20) || st.Ffree <= st.Files/128
+	// A file system with no table of inodes, as btrfs, reports none.
+	full := free < min(max(w.scratch.size/32, 2<<20), 64<<20) || st.Files > 0 && st.Ffree <= min(st.Files/128, 1000)
 	room, known := w.scratch.hostRoom()
 	switch {
 	case full && w.cramped, known && room < hostFullBelow:
@@ -74,8 +75,5 @@ func statfs(f *os.File) (st unix.Statfs_t, ok bool) {
 
 func (w *diskWatch) close() {
 	w.quit.Store(true)
-	// This shuts the file system down without writing back what nobody will read.
-	const ext4Shutdown, noFlush = 0x8004587d, 2
-	_ = unix.IoctlSetPointerInt(int(w.root.Fd()), ext4Shutdown, noFlush)
 	w.root.Close()
 }

@@ -3,12 +3,12 @@
 package native
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"syscall"
 
-	"github.com/opencontainers/cgroups"
 	"github.com/opencontainers/runc/libcontainer"
 	"github.com/opencontainers/runc/libcontainer/exeseal"
 	_ "github.com/opencontainers/runc/libcontainer/nsenter" // enters the namespaces before the Go runtime starts
@@ -26,39 +26,67 @@ func init() {
 	}
 }
 
+const privilegeFix = "this needs root with CAP_SYS_ADMIN: use a virtual machine such as the ubuntu-24.04 runner, not ubuntu-slim or a job container, or give the container --privileged"
+
 // Host builds sandboxes from the layers in one cache.
 type Host struct {
 	*layers.Store
-	// stage is an empty folder, over which each sandbox mounts a tmpfs that only it sees.
-	stage string
+	dir string
+	// rootless is set if we are root of a user namespace only.
+	rootless bool
+	// owner is the sandbox's uid and gid as we see them: outerID, or 0 if we have no other id to give.
+	owner   int
+	cgroups cgroupSpace
 }
 
-// Open prepares to build sandboxes. dir holds the unpacked layers.
-func Open(dir string) (*Host, error) {
+// Open prepares to build sandboxes, or says what keeps this machine from building any. dir is for all that it keeps.
+func Open(dir string, rootless bool) (*Host, error) {
 	logrus.SetLevel(logrus.ErrorLevel)
 	syscall.Umask(0o022)
-	// The library keeps the first handle that it opens on the cgroup root, which must not be in a sandbox's short-lived mount namespace.
-	_, _ = cgroups.ReadFile(hierarchy("pids"), "cgroup.procs")
-	store, err := layers.Open(filepath.Join(dir, "libcontainer"), layers.Options{MapID: hostID})
-	if err != nil {
+	h := &Host{dir: dir, rootless: rootless, owner: outerID}
+	options := layers.Options{MapID: hostID, Rootless: rootless}
+	if !HasEveryID() {
+		if !rootless {
+			return nil, &sandbox.Error{Trouble: sandbox.Unavailable, Message: "we are root of a user namespace only: " + privilegeFix}
+		}
+		h.owner, options.MapID = 0, func(int) int { return 0 }
+	}
+	var err error
+	if h.Store, err = layers.Open(dir, options); err != nil {
 		return nil, err
 	}
-	return &Host{Store: store, stage: filepath.Join(dir, "libcontainer")}, nil
+	if err := errors.Join(os.MkdirAll(h.stage(), 0o700), os.MkdirAll(h.scratchFolders(), 0o700)); err != nil {
+		return nil, sandbox.Lacking("write to the cache", err, "choose another folder with --cache-dir")
+	}
+	if err := onDisposableThread(h.enterStage); err != nil {
+		return nil, err
+	}
+	h.cgroups = findCgroupSpace()
+	return h, nil
 }
 
-// Preflight says what keeps this machine from building any sandbox, before an image is fetched for one.
-func Preflight() error { return onDisposableThread(isolateMounts) }
+// stage is an empty folder, over which each sandbox mounts a tmpfs that only it sees.
+func (h *Host) stage() string { return filepath.Join(h.dir, "stage") }
 
-// isolateMounts moves the calling thread to a mount namespace of its own.
-func isolateMounts() error {
-	err := syscall.Unshare(syscall.CLONE_NEWNS)
-	if err == nil {
-		err = syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, "")
+func (h *Host) scratchFolders() string { return filepath.Join(h.dir, "scratch") }
+
+// Lacks are the walls that no sandbox of this host has.
+func (h *Host) Lacks() []sandbox.Lack {
+	lacks := h.cgroups.lacks(h.rootless)
+	if h.rootless {
+		lacks = append(lacks, sandbox.Lack{Wall: sandbox.DiskLimit, Why: "only root can mount a file system of a fixed size"})
 	}
-	if err != nil {
-		return sandbox.Lacking("create a mount namespace", err, privilegeFix)
+	if h.owner != outerID {
+		lacks = append(lacks, sandbox.Lack{Wall: sandbox.PrivateUID, Why: "to the host, the sandbox's processes are yours"})
 	}
-	return nil
+	return lacks
+}
+
+// Sweep removes the cgroups and scratch folders of runs that were killed.
+func (h *Host) Sweep() error {
+	return errors.Join(h.cgroups.sweep(), sweep(h.scratchFolders(), func(name string) error {
+		return os.RemoveAll(filepath.Join(h.scratchFolders(), name))
+	}))
 }
 
 // MakeExecutableByAll runs this process again from a sealed copy of its binary

@@ -36,11 +36,15 @@ func TestSwapMapsEveryIDOnce(t *testing.T) {
 
 func TestSweepRemovesOnlyOurStaleCgroups(t *testing.T) {
 	testenv.Root(t)
+	space := findCgroupSpace()
+	if !space.has("memory") {
+		testenv.Missing(t, "no cgroup can be made")
+	}
 	var groups [2]*cgroup
 	for i := range groups {
-		g, err := newCgroup(newID(), sandbox.Limits{})
+		g, err := space.create(newName(), sandbox.Limits{})
 		if err != nil {
-			testenv.Missing(t, "%v", err)
+			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = g.remove() })
 		if err := os.MkdirAll(g.dir("memory"), 0o755); err != nil {
@@ -49,14 +53,14 @@ func TestSweepRemovesOnlyOurStaleCgroups(t *testing.T) {
 		groups[i] = g
 	}
 	live, stale := groups[0], groups[1]
-	stale.claim.Close()
-	foreign := filepath.Join(hierarchy("pids"), cgroupPrefix+"of-someone-else")
+	stale.lock.Close()
+	foreign := filepath.Join(hierarchy("pids"), namePrefix+"of-someone-else")
 	if err := os.MkdirAll(foreign, 0o755); err != nil {
 		t.Fatal(err)
 	}
 	defer os.Remove(foreign)
 
-	if err := Sweep(); err != nil {
+	if err := space.sweep(); err != nil {
 		t.Fatal(err)
 	}
 	for dir, want := range map[string]bool{live.dir("pids"): true, live.dir("memory"): true, foreign: true, stale.dir("pids"): false, stale.dir("memory"): false} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/org/verify-action/internal/sandbox"
@@ -15,6 +16,11 @@ import (
 // range that neither useradd, subordinate ids nor systemd hand out, so no user
 // of the host can signal the sandbox or be mistaken for it.
 const outerID = 0x7f00_0000 + sandbox.UID
+
+// HasEveryID reports whether our user namespace, if we are in one, maps all of the host's ids.
+func HasEveryID() bool {
+	return slices.Equal(words("/proc/self/uid_map"), []string{"0", "0", "4294967295"})
+}
 
 // hostID maps an id inside the sandbox to the host's.
 func hostID(id int) int {

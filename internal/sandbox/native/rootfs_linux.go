@@ -72,7 +72,7 @@ func closeAll(files []*os.File) {
 
 // mountRoot stacks an image in dir. The upper layer takes only mount points
 // and the files under /etc; libcontainer then makes the whole read-only.
-func mountRoot(dir string, image []*os.File) (string, error) {
+func mountRoot(dir string, image []*os.File, rootless bool) (string, error) {
 	if len(image) == 0 {
 		if err := os.MkdirAll(filepath.Join(dir, "empty"), 0o755); err != nil {
 			return "", err
@@ -84,7 +84,11 @@ func mountRoot(dir string, image []*os.File) (string, error) {
 		defer empty.Close()
 		image = []*os.File{empty}
 	}
-	root, err := mountOverlay(dir, image, "index=off")
+	options := "index=off"
+	if rootless {
+		options += ",userxattr"
+	}
+	root, err := mountOverlay(dir, image, options)
 	if err != nil {
 		return "", sandbox.Lacking("stack the image's layers", err, overlayFix)
 	}

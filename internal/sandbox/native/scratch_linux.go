@@ -21,10 +21,19 @@ const (
 )
 
 // scratch holds all that a check writes: ext4 in a sparse, nameless file. Its
-// size is a hard limit, and unlike tmpfs it does not count as memory.
+// size is a hard limit, and unlike tmpfs it does not count as memory. Where
+// that cannot be had, backing is a locked folder, and there is no device or size.
 type scratch struct {
 	backing, device *os.File
 	size            int64
+}
+
+func newScratchFolder(dir string) (*scratch, error) {
+	lock, err := claim(dir, 0o700)
+	if err != nil {
+		return nil, sandbox.Lacking("create the scratch folder", err, "choose another folder with --cache-dir")
+	}
+	return &scratch{backing: lock}, nil
 }
 
 // newScratch makes a file system of the given size in dir, or a smaller one if dir has less room.
@@ -36,7 +45,7 @@ func newScratch(dir string, size int64) (_ *scratch, err error) {
 	s := &scratch{backing: backing}
 	defer func() {
 		if err != nil {
-			s.close()
+			backing.Close()
 		}
 	}()
 	room, _ := s.hostRoom()
@@ -149,6 +158,12 @@ func openLoop(number int) (*os.File, error) {
 }
 
 func (s *scratch) mount(target string) error {
+	if s.device == nil {
+		if err := unix.Mount(s.backing.Name(), target, "", unix.MS_BIND, ""); err != nil {
+			return err
+		}
+		return unix.MountSetattr(unix.AT_FDCWD, target, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV})
+	}
 	// errors=continue, because a host that fills up must not be able to trigger a panic that its ext4 defaults may ask for.
 	err := unix.Mount(s.device.Name(), target, "ext4", unix.MS_NOSUID|unix.MS_NODEV, "nobarrier,noinit_itable,errors=continue")
 	if err != nil {
@@ -157,7 +172,10 @@ func (s *scratch) mount(target string) error {
 	return nil
 }
 
-func (s *scratch) close() {
-	s.device.Close()
-	s.backing.Close()
+func (s *scratch) close() error {
+	defer s.backing.Close()
+	if s.device == nil {
+		return os.RemoveAll(s.backing.Name())
+	}
+	return s.device.Close()
 }

@@ -50,7 +50,7 @@ type stream struct {
 }
 
 // Client drives one first process. Output is delivered on the goroutine that
-// calls Run or Finish; only Signal may be called from another.
+// calls its methods; only Signal may be called from another.
 type Client struct {
 	conn    io.ReadWriter
 	buf     []byte
@@ -105,6 +105,26 @@ func (c *Client) Run(cmd Command) (Exit, error) {
 		return Exit{Code: 128 + signal, Signal: syscall.Signal(signal)}, nil
 	}
 	return Exit{Code: status >> 8 & 0xff}, nil
+}
+
+// Confine puts every later command under a seccomp filter. An error other than ErrLost is the kernel's refusal.
+func (c *Client) Confine(filter []byte) error {
+	go c.send(frame{kind: kindConfine, payload: filter})
+	f, err := c.await(kindConfined)
+	if err == nil && word(f.payload, 0) != 0 {
+		err = syscall.Errno(word(f.payload, 0))
+	}
+	return err
+}
+
+// ReadFile returns the first 4 KiB of a file in the sandbox, or nil if it cannot be read.
+func (c *Client) ReadFile(path string) ([]byte, error) {
+	go c.send(frame{kind: kindReadFile, payload: []byte(path)})
+	f, err := c.await(kindFileData)
+	if err != nil || len(f.payload) == 0 {
+		return nil, err
+	}
+	return slices.Clone(f.payload), nil
 }
 
 // Signal sends a signal to every process in the sandbox but the first. It does not wait.

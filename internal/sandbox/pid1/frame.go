@@ -13,6 +13,13 @@ import (
 // Env makes the binary act as the sandbox's first process. Steps do not inherit it.
 const Env = "_VERIFY_ACTION_INIT=1"
 
+// Become makes a first process that starts as uid 0 of a user namespace, with
+// CAP_SETFCAP, go on as uid with no capabilities. It is one more environment entry.
+func Become(uid int) string { return fmt.Sprint("_VERIFY_ACTION_BECOME=", uid) }
+
+// Self, as a command's first argument, runs the first process's own binary, which is in no image.
+const Self = "/proc/self/exe"
+
 // kind numbers a frame, as the enums in pid1_linux.c do.
 type kind uint32
 
@@ -20,6 +27,8 @@ const (
 	kindRun kind = iota + 1
 	kindSignal
 	kindFinish
+	kindConfine
+	kindReadFile
 )
 
 const (
@@ -29,6 +38,8 @@ const (
 	kindNotStarted
 	kindExited
 	kindFinished
+	kindConfined
+	kindFileData
 )
 
 const (
@@ -64,11 +75,11 @@ func readFrame(r io.Reader, buf []byte) (frame, error) {
 	length := word(buf, 2)
 	var valid bool
 	switch f.kind {
-	case kindStdout, kindStderr:
+	case kindStdout, kindStderr, kindFileData:
 		valid = length <= maxPayload
 	case kindReady, kindFinished:
 		valid = length == 0
-	case kindExited:
+	case kindExited, kindConfined:
 		valid = length == 4
 	case kindNotStarted:
 		valid = length == 8

@@ -10,7 +10,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -24,8 +28,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { RUN = 1, SIGNAL, FINISH };
-enum { READY = 101, STDOUT, STDERR, NOT_STARTED, EXITED, FINISHED };
+enum { RUN = 1, SIGNAL, FINISH, CONFINE, READ_FILE };
+enum { READY = 101, STDOUT, STDERR, NOT_STARTED, EXITED, FINISHED, CONFINED, FILE_DATA };
 enum { STAGE_FORK = 1, STAGE_CHDIR, STAGE_EXEC };
 
 struct header {
@@ -241,11 +245,32 @@ static void finish(void)
 	_exit(0);
 }
 
+// confine installs a seccomp filter, which every step inherits, and answers with an errno.
+static void confine(char *filter, uint32_t length)
+{
+	struct sock_fprog program = { length / sizeof(struct sock_filter), (struct sock_filter *)filter };
+	// Without the flag, kernels before 5.16 also turn on mitigations that slow every step.
+	uint32_t error = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) == 0 ||
+		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0 ? 0 : errno;
+	emit(CONFINED, 0, &error, sizeof error);
+}
+
+// read_file answers with the start of a file, or with nothing.
+static void read_file(const char *path)
+{
+	char data[4096];
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	ssize_t n = fd < 0 ? 0 : read(fd, data, sizeof data);
+	emit(FILE_DATA, 0, data, n < 0 ? 0 : n);
+	if (fd >= 0)
+		close(fd);
+}
+
 static void obey(void)
 {
 	struct header h;
 	receive(&h, sizeof h);
-	char *payload = must(malloc(h.length + sizeof(uint32_t)));
+	char *payload = must(calloc(1, h.length + sizeof(uint32_t)));
 	receive(payload, h.length);
 	if (h.kind == RUN)
 		run(h.step, payload);
@@ -253,11 +278,47 @@ static void obey(void)
 		kill(-1, *(uint32_t *)payload);
 	else if (h.kind == FINISH)
 		finish();
+	else if (h.kind == CONFINE)
+		confine(payload, h.length);
+	else if (h.kind == READ_FILE)
+		read_file(payload);
 	free(payload);
+}
+
+static void put(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0 || write(fd, text, strlen(text)) < 0)
+		die(path);
+	close(fd);
+}
+
+// become is for a rootless sandbox, whose only uid libcontainer needs to be 0.
+// A nested user namespace renames it, and has no rights over the other namespaces.
+static void become(const char *uid)
+{
+	char map[64];
+	snprintf(map, sizeof map, "%s 0 1", uid);
+	if (unshare(CLONE_NEWUSER) < 0)
+		die("unshare");
+	put("/proc/self/setgroups", "deny");
+	put("/proc/self/uid_map", map);
+	put("/proc/self/gid_map", map);
+	// A new user namespace grants every capability in it.
+	for (int cap = 0; prctl(PR_CAPBSET_READ, cap) >= 0; cap++)
+		if (prctl(PR_CAPBSET_DROP, cap) < 0)
+			die("drop the bounding set");
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[2] = { 0 };
+	if (syscall(SYS_capset, &header, none) < 0)
+		die("drop capabilities");
 }
 
 static void serve(void)
 {
+	const char *uid = getenv("_VERIFY_ACTION_BECOME");
+	if (uid)
+		become(uid);
 	// Steps share our uid. Only this keeps them from tracing us, and from
 	// opening our pipes through /proc to forge an exit status.
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)
