@@ -121,6 +121,7 @@ func runFromInputs(a *app) (*runCmd, error) {
 	if _, err := parser.Parse(args); err != nil {
 		return nil, err
 	}
+	cli.Run.prove = true
 	_, planErr := cli.Run.findPlan(cli.Run.Workspace)
 	switch {
 	case input("run") != "":

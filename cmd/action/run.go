@@ -42,6 +42,8 @@ type runCmd struct {
 
 	// script is the Action's `run` input.
 	script *plan.Step
+	// prove makes the run wait for the proof set, unless it has passed on this machine.
+	prove bool
 }
 
 // Run is `verify-action run`.

@@ -24,7 +24,7 @@ type schema struct {
 
 func TestSchemasDescribeEveryField(t *testing.T) {
 	for name, typ := range map[string]reflect.Type{"receipt": reflect.TypeFor[Receipt](), "summary": reflect.TypeFor[Summary]()} {
-		data, err := os.ReadFile(receipttest.SchemaPath(name))
+		data, err := os.ReadFile("../../schema/" + name + ".schema.json")
 		must(t, err)
 		var root schema
 		must(t, json.Unmarshal(data, &root))

@@ -3,16 +3,12 @@ package receipttest
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-)
 
-// startDir is taken before a test can change folder.
-var startDir, _ = os.Getwd()
+	"github.com/org/verify-action/schema"
+)
 
 // Validate fails the test unless data fits a schema: "receipt" or "summary".
 func Validate(t testing.TB, schemaName string, data []byte) {
@@ -24,9 +20,20 @@ func Validate(t testing.TB, schemaName string, data []byte) {
 
 // Check is Validate for callers that have no testing.TB, or expect an error.
 func Check(schemaName string, data []byte) error {
+	source, err := schema.Files.ReadFile(schemaName + ".schema.json")
+	if err != nil {
+		return err
+	}
+	rules, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
+	if err != nil {
+		return err
+	}
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	schema, err := compiler.Compile(SchemaPath(schemaName))
+	if err := compiler.AddResource("urn:schema", rules); err != nil {
+		return err
+	}
+	compiled, err := compiler.Compile("urn:schema")
 	if err != nil {
 		return err
 	}
@@ -34,17 +41,5 @@ func Check(schemaName string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	return schema.Validate(document)
-}
-
-// SchemaPath finds a schema from the folder of the package under test. The
-// name may also be given as that of a file, such as "receipt.json".
-func SchemaPath(schemaName string) string {
-	name, _, _ := strings.Cut(schemaName, ".")
-	for dir := startDir; ; dir = filepath.Dir(dir) {
-		path := filepath.Join(dir, "schema", name+".schema.json")
-		if _, err := os.Stat(path); err == nil || dir == filepath.Dir(dir) {
-			return path
-		}
-	}
+	return compiled.Validate(document)
 }
