@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -92,7 +93,11 @@ func TestSandboxStacksLayersAsDockerDoes(t *testing.T) {
 	old := testimage.NewLayer(t, testimage.Gzip, testimage.File("a/gone", ""), testimage.File("a/kept", ""), testimage.File("b/hidden", ""))
 	update := testimage.NewLayer(t, testimage.Zstd, testimage.Whiteout("a/gone"), testimage.Opaque("b"),
 		testimage.Entry{Name: "b/one", Mode: 0o640, UID: 33, GID: 44}, testimage.Entry{Name: "b/two", Type: '1', Link: "b/one", Mode: 0o640, UID: 33, GID: 44})
-	sandboxed(t).withLayers(old, update).sh(`echo /a/* /b/*; stat -c '%a %u:%g %h' /b/two`).passes("/a/kept /b/one /b/two\n640 33:44 2\n")
+	owner := "33:44"
+	if *backend == "rootless" && os.Geteuid() != 0 {
+		owner = "10001:10001" // a user has only one id to give
+	}
+	sandboxed(t).withLayers(old, update).sh(`echo /a/* /b/*; stat -c '%a %u:%g %h' /b/two`).passes("/a/kept /b/one /b/two\n640 " + owner + " 2\n")
 }
 
 func TestSandboxTakesAsManyLayersAsDocker(t *testing.T) {

@@ -29,7 +29,7 @@ func inOwnNetwork(t *testing.T) bool {
 	}
 	needSandbox(t)
 	ip := testenv.Tool(t, "ip")
-	setUp := []string{"sh", "-ec", fmt.Sprintf(`%[1]s link set lo up; %[1]s addr add %s dev lo; %[1]s addr add %s dev lo; exec "$@"`, ip, ownIPv4, ownIPv6), "sh"}
+	setUp := []string{"sh", "-ec", fmt.Sprintf(`%[1]s link set lo up; %[1]s addr add %[2]s dev lo; %[1]s addr add %[3]s dev lo; exec "$@"`, ip, ownIPv4, ownIPv6), "sh"}
 	self := []string{"setpriv", "--reuid", fmt.Sprint(os.Getuid()), "--regid", fmt.Sprint(os.Getgid()), "--keep-groups"}
 	prefix := asRoot(append([]string{"unshare", "--net"}, append(setUp, self...)...)...).Args
 	if asRoot("true").Run() != nil {

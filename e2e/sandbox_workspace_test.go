@@ -65,7 +65,8 @@ func TestWorkspaceIdentityIsGits(t *testing.T) {
 
 func TestWorkspaceEditedDuringTheRunIsDirty(t *testing.T) {
 	p := sandboxed(t).write("file", "old").commit()
-	r := p.startSh("echo started; until grep -q new file; do sleep 0.05; done", "--timeout", "1m").await("started")
+	// A backend that copies the checkout never shows the edit.
+	r := p.startSh("echo started; for i in $(seq 60); do grep -q old file || break; sleep 0.05; done").await("started")
 	p.write("file", "new")
 	got := r.wait().expect("")
 	if contains(t, warnings(got), "changed while the check ran"); !got.Source.Dirty {

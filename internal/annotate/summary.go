@@ -120,6 +120,8 @@ func details(run *receipt.Run, i int) string {
 	} else {
 		item("Commit", r.Source.Commit)
 	}
+	item("Backend", console.Backend(r.Sandbox))
+	item("Tried to reach", strings.Join(console.Denials(r.Network), "; "))
 	item("Enforced", strings.Join(r.Sandbox.Enforced, ", "))
 	item("Artifacts not found", strings.Join(r.MissingArtifacts, ", "))
 	if n := len(r.Steps); n > 0 && r.Verdict != receipt.Passed {

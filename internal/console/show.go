@@ -63,6 +63,7 @@ func (p *page) receipt(run *receipt.Run, i int) {
 	}
 	p.field("image", image(r.Image)...)
 	p.field("source", source(r.Source)...)
+	p.field("backend", Backend(r.Sandbox))
 	p.field("walls", strings.Join(r.Sandbox.Enforced, ", "))
 	p.field("limits", limits(r.Sandbox.Limits))
 	if r.Usage != (receipt.Usage{}) {
@@ -80,6 +81,7 @@ func (p *page) receipt(run *receipt.Run, i int) {
 	}
 	p.field("artifacts", artifacts...)
 	p.field("missing", r.MissingArtifacts...)
+	p.field("refused", Denials(r.Network)...)
 	p.field("warnings", r.Warnings...)
 
 	for _, excerpt := range Excerpts(run, i, excerptLines, excerptBytes) {
@@ -101,6 +103,33 @@ func (p *page) total(run *receipt.Run) {
 	fmt.Fprintf(p, "Verdict: %s, %d of %s passed\n", p.opts.verdict(run.Summary.Verdict, run.Summary.Reason), passed, text.Count(len(run.Receipts), "check"))
 	p.field("not run", strings.Join(NotRun(run), ", "))
 	p.field("summary", run.Digest)
+}
+
+// Backend says what built a sandbox, and whether it was proved on its machine.
+func Backend(s receipt.Sandbox) string {
+	name := s.Backend
+	if s.Runtime != "" {
+		name += " with " + s.Runtime
+	}
+	switch {
+	case s.Doctor == nil:
+		return name
+	case s.Doctor.Passed:
+		return name + ", proved by doctor " + s.Doctor.Digest
+	}
+	return name + ", which failed doctor " + s.Doctor.Digest
+}
+
+// Denials lists what a sandbox tried to reach.
+func Denials(n receipt.Network) []string {
+	var lines []string
+	for _, denied := range n.Denied {
+		lines = append(lines, denied.String()+", "+text.Count(int(denied.Count), "time"))
+	}
+	if n.Unlisted > 0 {
+		lines = append(lines, text.Count(int(n.Unlisted), "more attempt"))
+	}
+	return lines
 }
 
 func image(img receipt.Image) []string {

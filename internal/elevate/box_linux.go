@@ -32,6 +32,7 @@ type box struct {
 	call                  *call
 	built                 sandbox.Built
 	commands, events, tun *os.File
+	closed                chan struct{}
 }
 
 func (b *box) Init() io.ReadWriter {
@@ -81,6 +82,7 @@ func (b *box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 }
 
 func (b *box) Close() error {
+	close(b.closed)
 	b.commands.Close()
 	b.events.Close()
 	b.tun.Close()

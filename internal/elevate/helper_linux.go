@@ -150,5 +150,14 @@ func (h *Helper) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Box, err
 		events.Close()
 		return nil, err
 	}
-	return &box{call: c, built: r.Built, commands: commands, events: events, tun: receiveDevice(ends[0])}, nil
+	b := &box{call: c, built: r.Built, commands: commands, events: events, tun: receiveDevice(ends[0]), closed: make(chan struct{})}
+	go func() {
+		select {
+		case <-h.process.exited:
+			// Nothing watches the sandbox any more, so it must end.
+			commands.Close()
+		case <-b.closed:
+		}
+	}()
+	return b, nil
 }

@@ -37,7 +37,8 @@ func launch(ctx context.Context, mode Mode) (*process, error) {
 	if mode == Rootless {
 		p, err := spawn(ctx, userNamespace(), "/proc/self/exe")
 		if err != nil {
-			return nil, sandbox.Lacking("create a user namespace", cmp.Or(errors.Unwrap(err), err), sandbox.UserNamespaceFix)
+			// Only as text: here ENOSPC means that none is allowed, not that a disk is full.
+			return nil, sandbox.Lacking("create a user namespace", errors.New(cmp.Or(errors.Unwrap(err), err).Error()), sandbox.UserNamespaceFix)
 		}
 		return p, nil
 	}

@@ -36,7 +36,8 @@ func (a *attempt) runSteps(ctx context.Context, session *sandbox.Session, box sa
 		seen := stepSeen{Exit: outcome.Exit, lost: runErr != nil, before: counters}
 		counters, err = session.Counters()
 		a.noteMishap(err)
-		seen.after = counters
+		// Without the counters a failure may be the host's doing.
+		seen.after, seen.lost = counters, seen.lost || err != nil
 		a.seen.steps = append(a.seen.steps, seen)
 		if outcome.Interrupted {
 			a.noteInterruption(ctx)
