@@ -127,6 +127,9 @@ func (a *attempt) recheckSource(ctx context.Context) {
 }
 
 func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend) (*oci.Image, error) {
+	if a.check.Image == NoImage {
+		return &oci.Image{}, nil
+	}
 	image, err := a.resolve(ctx, a.ref)
 	if err != nil {
 		return nil, err
