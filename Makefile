@@ -7,7 +7,7 @@ export CGO_ENABLED := 1
 ROOT_PACKAGES := ./internal/oci/layers ./internal/sandbox/native
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,-exec 'sudo env CI=$(CI) PATH="$(PATH)"')
 
-.PHONY: build demo demo-image test test-tools lint bench fuzz clean
+.PHONY: build demo demo-image probe test test-tools test-vm lint bench fuzz clean
 
 build:
 	@scripts/install build
@@ -24,15 +24,23 @@ demo-image:
 	@scripts/install demo
 	go run -tags $(TAGS) ./internal/testimage/goimage bin/go-image
 
-test-tools: build
-	@scripts/install test
+probe:
 	CGO_ENABLED=0 go build -o bin/probe ./e2e/probe
+
+test-tools: build probe
+	@scripts/install test
 
 test: test-tools demo-image
 	go test -count=1 -tags $(TAGS) $(AS_ROOT) $(ROOT_PACKAGES)
 	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) \
 		$$(go list -tags $(TAGS) ./... | grep -vxF "$$(go list -tags $(TAGS) $(ROOT_PACKAGES))")
 	cd action && node --test
+
+# TESTFLAGS go to the tests, as in TESTFLAGS=-test.run=LimitPids.
+test-vm: build probe
+	@scripts/install vm
+	go test -c -tags $(TAGS) -o bin/ ./e2e ./internal/sandbox/native
+	e2e/vm/run $(TESTFLAGS)
 
 lint:
 	@scripts/install lint
@@ -43,7 +51,7 @@ lint:
 	cd examples/go && golangci-lint run ./...
 	cd action && npm ci --no-audit --no-fund && npm run check
 	actionlint
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* e2e/vm/*
 
 bench: test-tools
 	VERIFY_TEST_BIN=$(CURDIR)/bin go test -run '^$$' -bench . -benchtime 25x ./e2e
