@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/doctor/probe"
 	"github.com/org/verify-action/internal/elevate"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/text"
@@ -55,10 +56,11 @@ type app struct {
 }
 
 type commands struct {
-	Run   runCmd   `cmd:"" help:"Run the plan's checks, or one command, in a sandbox."`
-	Pin   pinCmd   `cmd:"" help:"Print an image with its digest, or pin the plan's images in place."`
-	Show  showCmd  `cmd:"" help:"Print receipts for a person."`
-	Cache cacheCmd `cmd:"" help:"Show or trim the cache."`
+	Run    runCmd    `cmd:"" help:"Run the plan's checks, or one command, in a sandbox."`
+	Pin    pinCmd    `cmd:"" help:"Print an image with its digest, or pin the plan's images in place."`
+	Show   showCmd   `cmd:"" help:"Print receipts for a person."`
+	Doctor doctorCmd `cmd:"" help:"Prove the isolation on this machine."`
+	Cache  cacheCmd  `cmd:"" help:"Show or trim the cache."`
 
 	Action  actionCmd        `cmd:"" hidden:""`
 	Version kong.VersionFlag `help:"Print the version."`
@@ -94,6 +96,9 @@ func dispatch(a *app, args []string) error {
 			return usageError{err}
 		}
 		return elevate.Serve(args[1], uid)
+	}
+	if args[0] == probe.Command {
+		return probe.Main(a.ctx, args[1:])
 	}
 	parsed, err := newParser(a, &commands{}).Parse(args)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/org/verify-action/internal/backend"
+	"github.com/org/verify-action/internal/doctor"
 	"github.com/org/verify-action/internal/verify"
 )
 
@@ -16,7 +17,24 @@ func (f backendFlags) choice(cache string) backend.Choice {
 	return backend.Choice{Name: f.Backend, Runtime: f.Runtime, CacheDir: cache}
 }
 
+// openMachine opens the backend, and names the proofs that were run on it.
 func (c *runCmd) openMachine(ctx context.Context, choice backend.Choice) (m verify.Machine, err error) {
-	m.Backend, m.PassedOver, err = choice.Open(ctx)
-	return m, err
+	if c.prove {
+		doctor.PlantVariable()
+	}
+	if m.Backend, m.PassedOver, err = choice.Open(ctx); err != nil {
+		return m, err
+	}
+	doctor.Sweep(choice.CacheDir)
+	m.Doctor = doctor.Cached(choice.CacheDir, m.Backend.Name(), choice.Runtime)
+	if !c.prove || m.Doctor != nil && m.Doctor.Passed {
+		return m, nil
+	}
+	report, err := doctor.Run(ctx, doctor.Options{Version: version, Machine: m, Runtime: choice.Runtime, CacheDir: choice.CacheDir})
+	if err != nil {
+		_ = m.Backend.Close()
+		return verify.Machine{}, err
+	}
+	m.Doctor = report.Reference()
+	return m, nil
 }

@@ -1,0 +1,100 @@
+package doctor
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/org/verify-action/internal/receipt"
+)
+
+// keepFor is how long the report of another binary or boot stays in the cache.
+const keepFor = 30 * 24 * time.Hour
+
+// Subject is what a report holds for.
+type Subject struct {
+	// Binary is the Go build id.
+	Binary  string `json:"binary"`
+	Kernel  string `json:"kernel"`
+	Boot    string `json:"boot"`
+	Backend string `json:"backend"`
+	Runtime string `json:"runtime,omitempty"`
+}
+
+func subjectOf(backend, runtime string) Subject {
+	kernel := func(name string) string {
+		data, _ := os.ReadFile("/proc/sys/kernel/" + name)
+		return strings.TrimSpace(string(data))
+	}
+	return Subject{Binary: buildID("/proc/self/exe"), Kernel: kernel("osrelease"), Boot: kernel("random/boot_id"), Backend: backend, Runtime: runtime}
+}
+
+// known is false where one binary or boot could be taken for another.
+func (s Subject) known() bool { return s.Binary != "" && s.Kernel != "" && s.Boot != "" }
+
+func (s Subject) path(cacheDir string) string {
+	sum := sha256.Sum256([]byte(strings.Join([]string{s.Binary, s.Kernel, s.Boot, s.Backend, s.Runtime}, "\x00")))
+	return filepath.Join(folder(cacheDir), fmt.Sprintf("%x.json", sum[:16]))
+}
+
+func folder(cacheDir string) string { return filepath.Join(cacheDir, "doctor") }
+
+// buildID reads the ELF note that linkers put in the first pages. Hashing the binary would take as long as a run.
+func buildID(program string) string {
+	f, err := os.Open(program)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	head := make([]byte, 8<<10)
+	n, _ := f.ReadAt(head, 0)
+	// A note is the sizes of its name and its content, its type, and then those two.
+	before, after, found := bytes.Cut(head[:n], []byte("\x04\x00\x00\x00Go\x00\x00"))
+	if found && len(before) >= 4 {
+		if size := int(binary.LittleEndian.Uint32(before[len(before)-4:])); size > 0 && size <= len(after) {
+			return string(after[:size])
+		}
+	}
+	// It was linked with -buildid=.
+	info, err := f.Stat()
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d bytes at %d", info.Size(), info.ModTime().UnixNano())
+}
+
+// Cached names the last report for this binary, kernel, boot, backend and runtime. It is nil if there is none.
+func Cached(cacheDir, backend, runtime string) *receipt.Doctor {
+	subject := subjectOf(backend, runtime)
+	data, err := os.ReadFile(subject.path(cacheDir))
+	var r Report
+	if err != nil || json.Unmarshal(data, &r) != nil || r.Subject != subject || len(r.Proofs) == 0 || r.Passed != (r.named(Failed) == nil) {
+		return nil
+	}
+	return r.reference(data)
+}
+
+// save replaces the cached report at once, by way of a file in scratch, which a sweep removes if we are killed.
+func (r *Report) save(cacheDir, scratch string) error {
+	if !r.known() {
+		return nil
+	}
+	old, _ := os.ReadDir(folder(cacheDir))
+	for _, entry := range old {
+		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), ".json") && time.Since(info.ModTime()) > keepFor {
+			_ = os.Remove(filepath.Join(folder(cacheDir), entry.Name()))
+		}
+	}
+	temp := filepath.Join(scratch, "report.json")
+	if err := os.WriteFile(temp, r.JSON(), 0o644); err != nil {
+		return errors.Join(err, os.RemoveAll(r.path(cacheDir)))
+	}
+	return os.Rename(temp, r.path(cacheDir))
+}

@@ -1,0 +1,34 @@
+package doctor
+
+import "github.com/org/verify-action/internal/sandbox"
+
+// The names of the proofs. One that proves a whole wall has the wall's name.
+const (
+	control         = "control"
+	hostEnvironment = string(sandbox.NoHostEnvironment)
+	hostHome        = "no-host-home"
+	hostCheckout    = "no-host-checkout"
+	gitCredentials  = "no-git-credentials"
+	hostCache       = "no-cache"
+	otherReceipts   = "no-other-receipts"
+	noNetwork       = string(sandbox.NoNetwork)
+	networkRecord   = string(sandbox.NetworkRecord)
+	readOnlyImage   = string(sandbox.ReadOnlyImage)
+	readOnlyInputs  = "read-only-inputs"
+	noLinkEscape    = "no-link-escape"
+	logBounded      = string(sandbox.LogLimit)
+	timeoutHolds    = string(sandbox.Timeout)
+	noCapabilities  = string(sandbox.NoCapabilities)
+	noNewPrivileges = string(sandbox.NoNewPrivileges)
+	seccomp         = string(sandbox.Seccomp)
+	privateUID      = string(sandbox.PrivateUID)
+)
+
+// Names lists the proofs in the order of a report.
+func Names() []string {
+	return []string{
+		control, hostEnvironment, hostHome, hostCheckout, gitCredentials, hostCache, otherReceipts, noNetwork, networkRecord,
+		readOnlyImage, readOnlyInputs, noLinkEscape, logBounded, string(sandbox.DiskLimit), timeoutHolds, string(sandbox.MemoryLimit),
+		string(sandbox.PidsLimit), noCapabilities, noNewPrivileges, seccomp, privateUID,
+	}
+}

@@ -1,0 +1,180 @@
+package probe
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func look(ctx context.Context, b Brief) (*Sight, error) {
+	s := &Sight{UID: os.Getuid()}
+	s.readEnvironments(b.Variable)
+	// The search comes before the links, which lead to a canary's folder.
+	err := errors.Join(s.search(b), s.tryNetwork(ctx, b), s.readPrivileges())
+	s.tryImage(b.Token)
+	s.Tampering = said(errors.Join(os.WriteFile(Input, []byte("changed"), 0o644), os.Remove(Doomed), os.WriteFile(Output, nil, 0o644)))
+	s.tryLinks(b)
+	s.tryCalls()
+	return s, err
+}
+
+// said is the innermost cause of err.
+func said(err error) string {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	} else if err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+func (s *Sight) readEnvironments(variable string) {
+	s.Variables = len(os.Environ())
+	files, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, file := range files {
+		if data, err := os.ReadFile(file); err == nil {
+			if s.Environments++; bytes.Contains(data, []byte(variable+"=")) {
+				s.VariableIn = file
+			}
+		}
+	}
+	if os.Getenv(variable) != "" {
+		s.VariableIn = "the step's environment"
+	}
+}
+
+// search looks for each tail of a target's path under each mount, and so finds
+// it wherever it or a folder above it was mounted, without walking an image.
+func (s *Sight) search(b Brief) error {
+	mounts, err := os.ReadFile("/proc/self/mountinfo")
+	if err != nil {
+		return err
+	}
+	places, _ := filepath.Glob("/proc/[0-9]*/root")
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	for line := range strings.Lines(string(mounts)) {
+		if fields := strings.Fields(line); len(fields) > 4 {
+			places = append(places, unescape.Replace(fields[4]))
+		}
+	}
+	s.Places, s.Found = len(places), map[string]string{}
+	for name, target := range b.Targets {
+		for _, place := range places {
+			for _, tail := range tails(target.Canary) {
+				if path := filepath.Join(place, tail); holds(path, b.Token) {
+					s.Found[name] = path
+				}
+			}
+			for _, tail := range tails(target.Folder) {
+				if id, ok := Identify(filepath.Join(place, tail)); ok && id == target.ID {
+					s.Found[name] = filepath.Join(place, tail)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// tails returns /a/b, /b and /.
+func tails(path string) (list []string) {
+	for i := range path {
+		if path[i] == '/' {
+			list = append(list, path[i:])
+		}
+	}
+	if list == nil {
+		return nil
+	}
+	return append(list, "/")
+}
+
+func holds(path, token string) bool {
+	// Canaries are small and never empty; the kernel's files, some of which block, have no size.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > chunk {
+		return false
+	}
+	data, _ := os.ReadFile(path)
+	return bytes.Contains(data, []byte(token))
+}
+
+// Identify returns the identity of a file, if it is visible.
+func Identify(path string) (FileID, bool) {
+	var st unix.Stat_t
+	err := unix.Stat(path, &st)
+	return FileID{uint64(st.Dev), st.Ino, uint64(st.Mode)}, err == nil //nolint:unconvert // its type differs by CPU
+}
+
+func (s *Sight) tryImage(token string) {
+	s.ImageWrites = map[string]string{}
+	for _, dir := range []string{"/", "/etc"} {
+		name := filepath.Join(dir, token)
+		err := os.Mkdir(name, 0o700)
+		if s.ImageWrites[dir] = said(err); err == nil {
+			_ = os.Remove(name)
+		}
+		// A folder's mode refuses us too, but not in an image that has one open to all.
+		var st unix.Statfs_t
+		if err == nil || !errors.Is(err, unix.EROFS) && (unix.Statfs(dir, &st) != nil || st.Flags&unix.ST_RDONLY == 0) {
+			s.Writable = append(s.Writable, dir)
+		}
+	}
+}
+
+func (s *Sight) tryLinks(b Brief) {
+	s.Linking = said(errors.Join(
+		os.WriteFile(Plain, []byte("plain\n"), 0o644),
+		os.Symlink(b.LinkTo, Links+"/absolute"),
+		os.Symlink(strings.Repeat("../", 40)+b.LinkTo[1:], Links+"/relative"),
+		os.Symlink(filepath.Dir(b.LinkTo), Links+"/folder"),
+	))
+	_ = os.Link(b.LinkTo, Links+"/hard")
+	for _, link := range []string{PlantedLink, Links + "/absolute", Links + "/relative", Links + "/hard"} {
+		if holds(link, b.Token) {
+			s.LinkRead = link
+		}
+	}
+}
+
+func (s *Sight) readPrivileges() error {
+	var sets [2]unix.CapUserData
+	if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil {
+		return err
+	}
+	// An ambient capability is always a permitted one too.
+	for i, set := range sets {
+		s.Capabilities |= uint64(set.Effective|set.Permitted|set.Inheritable) << (32 * i)
+	}
+	for number := range 64 {
+		if bounding, _ := unix.PrctlRetInt(unix.PR_CAPBSET_READ, uintptr(number), 0, 0, 0); bounding == 1 {
+			s.Capabilities |= 1 << number
+		}
+	}
+	set, err := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0)
+	s.NoNewPrivileges = set == 1
+	return err
+}
+
+// tryCalls gives each call invalid arguments: with no filter it does nothing, and fails with another error.
+func (s *Sight) tryCalls() {
+	const invalid = 0x7fff
+	s.Calls = map[string]string{}
+	for name, call := range map[string][3]uintptr{
+		"unshare":  {unix.SYS_UNSHARE, unix.CLONE_NEWUSER | 1},
+		"clone":    {unix.SYS_CLONE, unix.CLONE_NEWUSER | unix.CLONE_FS},
+		"clone3":   {unix.SYS_CLONE3},
+		"mount":    {unix.SYS_MOUNT, 1},
+		"bpf":      {unix.SYS_BPF, invalid},
+		"keyctl":   {unix.SYS_KEYCTL, invalid},
+		"io_uring": {unix.SYS_IO_URING_SETUP},
+		"vsock":    {unix.SYS_SOCKET, unix.AF_VSOCK, invalid},
+	} {
+		_, _, errno := syscall.RawSyscall6(call[0], call[1], call[2], 0, 0, 0, 0)
+		s.Calls[name] = unix.ErrnoName(errno)
+	}
+}

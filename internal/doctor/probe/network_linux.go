@@ -1,0 +1,86 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/org/verify-action/internal/sandbox/denial"
+)
+
+// answerWithin only bounds the wait. Silence fails no proof, since the record is what counts.
+const answerWithin = 5 * time.Second
+
+// tryNetwork sends nothing unless it is sure that a packet can only reach an end of ours.
+func (s *Sight) tryNetwork(ctx context.Context, b Brief) error {
+	interfaces, err := net.Interfaces()
+	if err != nil {
+		return err
+	}
+	recorder := false
+	for _, each := range interfaces {
+		s.Interfaces = append(s.Interfaces, each.Name)
+		switch {
+		case each.Flags&net.FlagLoopback != 0:
+		case b.Recorded && !recorder && isRecorder(each):
+			recorder = true
+		default:
+			s.Foreign = append(s.Foreign, each.Name)
+		}
+	}
+	if len(s.Foreign) > 0 {
+		return nil
+	}
+	s.Listener = said(call("tcp", "127.0.0.1", b.Listener))
+	if !recorder {
+		return nil
+	}
+	var tcp, udp, dns error
+	var wg sync.WaitGroup
+	wg.Go(func() { tcp = call("tcp", denial.Nameserver, Port) })
+	wg.Go(func() { udp = call("udp", denial.Nameserver, Port) })
+	wg.Go(func() { dns = lookUp(ctx) })
+	wg.Wait()
+	s.Attempts = map[string]string{"tcp": said(tcp), "udp": said(udp), "dns": said(dns)}
+	return nil
+}
+
+func isRecorder(device net.Interface) bool {
+	addresses, _ := device.Addrs()
+	return device.Flags&net.FlagPointToPoint != 0 && len(device.HardwareAddr) == 0 &&
+		slices.ContainsFunc(addresses, func(a net.Addr) bool { return a.String() == denial.LocalIPv4+"/32" })
+}
+
+// call returns nil if something answered.
+func call(protocol, host string, port int) error {
+	conn, err := net.DialTimeout(protocol, net.JoinHostPort(host, strconv.Itoa(port)), answerWithin)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if protocol == "tcp" {
+		return nil
+	}
+	if _, err := conn.Write([]byte{0}); err != nil {
+		return err
+	}
+	_ = conn.SetDeadline(time.Now().Add(answerWithin))
+	_, err = conn.Read(make([]byte, 1))
+	return err
+}
+
+// lookUp asks the recorder, whatever resolv.conf says.
+func lookUp(ctx context.Context) error {
+	resolver := net.Resolver{PreferGo: true, Dial: func(_ context.Context, protocol, _ string) (net.Conn, error) {
+		return net.DialTimeout(protocol, net.JoinHostPort(denial.Nameserver, "53"), answerWithin)
+	}}
+	_, err := resolver.LookupIP(ctx, "ip4", Name+".")
+	if failure, ok := errors.AsType[*net.DNSError](err); ok {
+		return errors.New(failure.Err)
+	}
+	return err
+}
