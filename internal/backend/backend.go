@@ -13,6 +13,7 @@ import (
 	"github.com/org/verify-action/internal/elevate"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/sandbox/engine"
 )
 
 // Auto takes the first backend that this machine has.
@@ -23,7 +24,7 @@ func Names() []string {
 	return slices.Concat([]string{string(elevate.Privileged), string(elevate.Rootless)}, engines())
 }
 
-func engines() []string { return []string{"docker", "podman"} }
+func engines() []string { return []string{engine.Docker, engine.Podman} }
 
 // Choice is what the user asked for.
 type Choice struct {
@@ -73,7 +74,7 @@ func (c Choice) Open(ctx context.Context) (b sandbox.Backend, passedOver []strin
 
 func (c Choice) open(ctx context.Context, name string) (sandbox.Backend, error) {
 	if slices.Contains(engines(), name) {
-		return openEngine(ctx, name, c.Runtime, filepath.Join(LayerDir(c.CacheDir), name))
+		return engine.Open(ctx, name, c.Runtime, filepath.Join(LayerDir(c.CacheDir), name))
 	}
 	return elevate.Open(ctx, elevate.Mode(name), LayerDir(c.CacheDir))
 }

@@ -1,0 +1,88 @@
+//go:build cgo
+
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+const self = "/proc/self/exe"
+
+type backend struct {
+	cli
+	can     abilities
+	runtime string
+	dir     string
+	// binary is the digest of this program, which is part of every image that it loads.
+	binary func() (string, error)
+	// inUse is shared from the first load until Close, and keeps Prune away.
+	inUse *flock.Flock
+	swept chan struct{}
+}
+
+// Open asks the engine of that name what it can do. runtime may be empty. dir is made once anything is kept.
+func Open(ctx context.Context, name, runtime, dir string) (sandbox.Backend, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return nil, unavailable("there is no %s on PATH: install it, or use another --backend", name)
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	b := &backend{
+		cli: cli{name: name, path: path}, runtime: runtime, dir: dir,
+		binary: sync.OnceValues(hashSelf), inUse: flock.New(filepath.Join(dir, "use.lock")), swept: make(chan struct{}),
+	}
+	if name == Podman && runtime != "" {
+		b.global = []string{"--runtime=" + runtime}
+	}
+	if b.can, err = askAbilities(ctx, b.cli, runtime); err != nil {
+		return nil, err
+	}
+	if name == Podman && !b.can.remote {
+		// mounts.conf would put host files, such as a subscription's keys, in every container.
+		b.global = append(b.global, "--default-mounts-file="+os.DevNull)
+	}
+	go func() {
+		defer close(b.swept)
+		// What will not go now is tried again by the next run.
+		_ = b.sweep(ctx)
+	}()
+	return b, nil
+}
+
+func hashSelf() (string, error) {
+	f, err := os.Open(self)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, f)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func (b *backend) Name() string { return b.name }
+
+func (b *backend) Lacks() []sandbox.Lack { return b.can.lacks() }
+
+func (b *backend) Sweep(ctx context.Context) error {
+	<-b.swept
+	return b.sweep(ctx)
+}
+
+func (b *backend) Close() error {
+	<-b.swept
+	return b.inUse.Close()
+}

@@ -1,0 +1,231 @@
+//go:build cgo
+
+package engine
+
+import (
+	"archive/tar"
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/oci"
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// exitWithin is how long a first process gets to end by itself, which saves asking the engine.
+const exitWithin = 300 * time.Millisecond
+
+// box is one container.
+type box struct {
+	*backend
+	id    string
+	built sandbox.Built
+	kept  hostConfig
+
+	// stdin is open only in this process, so the sandbox ends when we do, however that happens.
+	stdin, stdout *os.File
+	events        *bufio.Reader
+	// detach ends the client that is attached to the container, and detached is closed once it has.
+	detach   context.CancelFunc
+	detached chan struct{}
+
+	mu              sync.Mutex
+	dead, oomKilled bool
+	counters        sandbox.Counters
+}
+
+func (b *backend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Box, error) {
+	if spec.Image == "" {
+		if err := b.load(ctx, nil, func(oci.Unpacker) error { return nil }); err != nil {
+			return nil, err
+		}
+	}
+	image, err := b.tag(spec.Layers)
+	if err != nil {
+		return nil, err
+	}
+	for openFiles := withinOwn(unix.RLIMIT_NOFILE, maxOpenFiles); ; openFiles = max(openFiles/4, 1024) {
+		x := &box{backend: b, id: namePrefix + strings.ToLower(rand.Text())}
+		err := x.start(ctx, image, spec, openFiles)
+		if err == nil {
+			return x, nil
+		}
+		// A daemon's own hard limit may be lower than ours, and only trying tells.
+		if closeErr := x.Close(); closeErr != nil || openFiles <= 1024 || !says(err, "rlimit") {
+			return nil, errors.Join(err, closeErr)
+		}
+	}
+}
+
+func (x *box) start(ctx context.Context, image string, spec sandbox.Spec, openFiles int64) error {
+	// Were this cancelled, the container could appear after we had tried to remove it.
+	if _, err := x.ask(context.WithoutCancel(ctx), x.createArgs(x.id, image, spec.Limits, openFiles)...); err != nil {
+		return x.failed("create the container", err)
+	}
+	var group errgroup.Group
+	group.Go(func() error {
+		c, err := x.inspect(ctx)
+		if err != nil {
+			return x.failed("describe the container", err)
+		}
+		x.built, x.kept = x.backend.built(c, spec.Limits), c.HostConfig
+		return nil
+	})
+	group.Go(func() error {
+		if spec.Workspace.Dir == "" {
+			return nil
+		}
+		if err := x.feed(ctx, writeTar(func(w *tar.Writer) error { return writeView(w, spec.Workspace) }), "cp", "-", x.id+":"+sandbox.Workspace); err != nil {
+			return x.failed("copy the workspace", err)
+		}
+		return nil
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := x.attach(ctx); err != nil {
+		return x.failed("start the container", err)
+	}
+	return nil
+}
+
+func (x *box) inspect(ctx context.Context) (container, error) {
+	found, err := inspect[container](ctx, x.cli, "container", x.id)
+	if err != nil || len(found) != 1 {
+		return container{}, cmp.Or(err, errors.New("it gave no description"))
+	}
+	return found[0], nil
+}
+
+// attach starts the container, and returns once its first process has spoken.
+func (x *box) attach(ctx context.Context) error {
+	args := []string{"start", "--attach", "--interactive"}
+	if x.name == Podman {
+		// Even with no terminal, it would take two bytes of a command for the keys that detach.
+		args = append(args, "--detach-keys=", "--sig-proxy=false")
+	}
+	theirIn, stdin, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer theirIn.Close()
+	x.stdin = stdin
+	stdout, theirOut, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	x.stdout, x.events = stdout, bufio.NewReader(stdout)
+
+	attached, detach := context.WithCancel(context.WithoutCancel(ctx))
+	cmd, stderr := x.command(attached, append(args, x.id)...)
+	cmd.Stdin, cmd.Stdout = theirIn, theirOut
+	err = cmd.Start()
+	if theirOut.Close(); err != nil {
+		detach()
+		return err
+	}
+	x.detach, x.detached = detach, make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(x.detached)
+	}()
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	defer context.AfterFunc(ctx, detach)()
+	if _, err := x.events.Peek(1); err != nil {
+		<-x.detached
+		return stderr.explain(errors.New("its first process never answered"))
+	}
+	return nil
+}
+
+func (x *box) Init() io.ReadWriter {
+	return struct {
+		io.Reader
+		io.Writer
+	}{x.events, x.stdin}
+}
+
+func (x *box) Built() sandbox.Built { return x.built }
+
+func (x *box) Tun() *os.File { return nil }
+
+// Counters keeps the last reading, since the cgroup goes with the first process.
+func (x *box) Counters(inside func(path string) []byte) (sandbox.Counters, error) {
+	// Where a limit was not kept, the cgroup that the container sees may be the whole host's.
+	own := map[string]bool{"memory": x.kept.Memory > 0, "pids": x.kept.PidsLimit > 0, "cpu": x.kept.CPUQuota > 0, "cpuacct": x.kept.CPUQuota > 0}
+	now := sandbox.CgroupCounters(x.can.unified, func(controller, file string) []byte {
+		if !own[controller] || x.can.gVisor {
+			return nil
+		}
+		if x.can.unified {
+			controller = ""
+		}
+		return inside(path.Join("/sys/fs/cgroup", controller, file))
+	})
+	var err error
+	if inside("/etc/hostname") == nil {
+		// The first process is gone, and only the engine can still say whether that was for want of memory.
+		err = x.Kill()
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.oomKilled {
+		now.OOMKills = max(now.OOMKills, 1)
+	}
+	c := &x.counters
+	c.PeakMemoryBytes, c.CPUNanos = max(c.PeakMemoryBytes, now.PeakMemoryBytes), max(c.CPUNanos, now.CPUNanos)
+	c.OOMKills, c.ForksRefused = max(c.OOMKills, now.OOMKills), max(c.ForksRefused, now.ForksRefused)
+	return *c, err
+}
+
+// Kill takes only the engine's word that the container has stopped: its client can end for other reasons.
+func (x *box) Kill() error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.dead {
+		return nil
+	}
+	defer x.detach()
+	x.stdin.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), answerWithin)
+	defer cancel()
+	for {
+		select {
+		case <-x.detached:
+		case <-time.After(exitWithin):
+		}
+		c, err := x.inspect(ctx)
+		if err != nil {
+			return x.failed("stop the container", err)
+		}
+		if !c.State.Running {
+			x.dead, x.oomKilled = true, c.State.OOMKilled
+			return nil
+		}
+		// This fails if it has stopped in the meantime.
+		_, _ = x.ask(ctx, "kill", x.id)
+	}
+}
+
+func (x *box) Close() error {
+	x.stdin.Close()
+	x.stdout.Close()
+	err := x.remove(context.Background(), x.id)
+	if x.detach != nil {
+		x.detach()
+		<-x.detached
+	}
+	return err
+}

@@ -1,0 +1,153 @@
+//go:build cgo
+
+package engine
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/text"
+)
+
+// answerWithin bounds a request that moves no files, so that an engine that hangs cannot hang us.
+const answerWithin = time.Minute
+
+// cli is an engine's program. It gets our environment, which says where the engine is.
+type cli struct {
+	name, path string
+	// global flags come before the subcommand.
+	global []string
+}
+
+// complaint keeps the end of what a program wrote to stderr, which is where the cause is.
+type complaint struct{ said []byte }
+
+func (c *complaint) Write(p []byte) (int, error) {
+	c.said = append(c.said, p...)
+	c.said = c.said[max(len(c.said)-4096, 0):]
+	return len(p), nil
+}
+
+// explain puts the program's own words in place of its exit status.
+func (c *complaint) explain(err error) error {
+	lines := slices.DeleteFunc(strings.Split(string(c.said), "\n"), func(line string) bool {
+		return strings.TrimSpace(line) == "" || strings.Contains(line, "level=warning") || strings.Contains(line, "--help")
+	})
+	if err == nil || len(lines) == 0 {
+		return err
+	}
+	said := text.Line(strings.Join(lines, "; "), 600)
+	if strings.Contains(said, syscall.ENOSPC.Error()) {
+		return syscall.ENOSPC
+	}
+	return errors.New(said)
+}
+
+func (c cli) command(ctx context.Context, args ...string) (*exec.Cmd, *complaint) {
+	cmd, stderr := exec.CommandContext(ctx, c.path, slices.Concat(c.global, args)...), &complaint{}
+	cmd.Stderr, cmd.WaitDelay = stderr, time.Second
+	// A terminal's Ctrl-C is for us to pass on: the client must live to deliver the last output.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	// Unlike SIGKILL, this lets podman release its mounts and temporary files.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	return cmd, stderr
+}
+
+func (c cli) ask(ctx context.Context, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	cmd, stderr := c.command(ctx, args...)
+	out, err := cmd.Output()
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, errors.New("it did not answer in time")
+	}
+	return bytes.TrimSpace(out), stderr.explain(err)
+}
+
+func askJSON[T any](ctx context.Context, c cli, args ...string) (answer T, err error) {
+	out, err := c.ask(ctx, args...)
+	if err == nil {
+		err = json.Unmarshal(out, &answer)
+	}
+	return answer, err
+}
+
+// feed runs a command that reads what write writes.
+func (c cli) feed(ctx context.Context, write func(io.Writer) error, args ...string) error {
+	cmd, stderr := c.command(ctx, args...)
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	writeErr := write(stdin)
+	stdin.Close()
+	err = stderr.explain(cmd.Wait())
+	if writeErr != nil && (err == nil || !errors.Is(writeErr, syscall.EPIPE)) {
+		return writeErr
+	}
+	return err
+}
+
+// drain runs a command whose output goes to read, and stops it if read fails.
+func (c cli) drain(ctx context.Context, read func(io.Reader) error, args ...string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	cmd, stderr := c.command(ctx, args...)
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if err = read(stdout); err == nil {
+		_, err = io.Copy(io.Discard, stdout)
+	}
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		stdout.Close()
+		cancel()
+		_ = cmd.Wait()
+		return err
+	}
+	return errors.Join(err, stderr.explain(cmd.Wait()))
+}
+
+// failed words a request that the engine refused.
+func (c cli) failed(doing string, err error) error {
+	if errors.Is(err, syscall.ENOSPC) {
+		return &sandbox.Error{Trouble: sandbox.HostDiskFull, Message: fmt.Sprintf("%s could not %s, as its disk is full: free some space, as with `verify-action cache prune --all`", c.name, doing)}
+	}
+	return unavailable("%s could not %s (%v): see that `%[1]s run` works here, or use another --backend", c.name, doing, err)
+}
+
+func unavailable(format string, args ...any) error {
+	return &sandbox.Error{Trouble: sandbox.Unavailable, Message: fmt.Sprintf(format, args...)}
+}
+
+// says reports whether an engine's complaint has one of these phrases; its exit status tells nothing.
+func says(err error, phrases ...string) bool {
+	return err != nil && slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(err.Error()), p) })
+}
+
+// spool returns a file with no name, so that not even SIGKILL leaves it behind.
+func spool(dir string) (*os.File, error) {
+	f, err := os.CreateTemp(dir, "spool")
+	if err == nil {
+		_ = os.Remove(f.Name())
+	}
+	return f, err
+}

@@ -1,0 +1,149 @@
+//go:build cgo
+
+package engine
+
+import (
+	"archive/tar"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/sandbox/denial"
+	"github.com/org/verify-action/internal/sandbox/pid1"
+)
+
+const (
+	// maxOpenFiles is the same as under libcontainer.
+	maxOpenFiles = 65536
+	cpuPeriod    = 100_000
+	// podmanSecrets is where a stock mounts.conf puts the host's files.
+	podmanSecrets = "/run/secrets"
+)
+
+func user() string { return fmt.Sprintf("%d:%d", sandbox.UID, sandbox.UID) }
+
+// cpuQuota is in microseconds, of which the kernel wants at least 1000.
+func cpuQuota(cpus float64) int64 { return max(int64(math.Round(cpus*cpuPeriod)), 1000) }
+
+// withinOwn lowers a limit to our hard one: even root may lack the right to raise it, and podman is our child.
+func withinOwn(resource int, limit uint64) int64 {
+	var own unix.Rlimit
+	if unix.Getrlimit(resource, &own) == nil {
+		limit = min(limit, own.Max)
+	}
+	return int64(limit)
+}
+
+func ulimit(name string, n int64) string { return fmt.Sprintf("--ulimit=%s=%d:%d", name, n, n) }
+
+// createArgs spells out even what is the default, since an engine's configuration can change those.
+func (b *backend) createArgs(name, image string, limits sandbox.Limits, openFiles int64) []string {
+	args := []string{
+		"create", "--name=" + name, "--label=" + ownerLabel + "=" + thisProcess().String(), "--pull=never", "--interactive", "--log-driver=none",
+		"--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--user=" + user(), "--init=false",
+		"--ipc=private", "--cgroupns=private", "--hostname=" + sandbox.Hostname, "--workdir=/", "--env=" + pid1.Env, "--entrypoint=" + initPath,
+		// A test may listen on port 80 and ping its own loopback.
+		"--sysctl=net.ipv4.ip_unprivileged_port_start=0", fmt.Sprintf("--sysctl=net.ipv4.ping_group_range=%d %d", sandbox.UID, sandbox.UID),
+		// At exactly 1 the kernel does not start the host's crash handler, as it would at 0.
+		ulimit("core", withinOwn(unix.RLIMIT_CORE, 1)), ulimit("nofile", openFiles),
+	}
+	for _, dir := range volumes() {
+		args = append(args, "--volume="+dir)
+	}
+	if b.name == Podman {
+		args = append(args, b.podmanArgs()...)
+	} else {
+		args = append(args, b.dockerArgs()...)
+	}
+	return append(append(args, b.limitArgs(limits)...), image)
+}
+
+func (b *backend) dockerArgs() []string {
+	// Docker covers the image's hosts and resolv.conf with its own, the latter a copy of the host's unless told otherwise.
+	args := []string{"--add-host=" + sandbox.Hostname + ":127.0.1.1", "--dns=" + denial.Nameserver, "--dns-search=.", "--dns-option=attempts:1"}
+	// Its client passes on the proxies in its configuration, passwords and all, where these are not set.
+	for _, scheme := range []string{"http", "https", "ftp", "all", "no"} {
+		args = append(args, "--env="+scheme+"_proxy=", "--env="+strings.ToUpper(scheme)+"_PROXY=")
+	}
+	if b.runtime != "" {
+		args = append(args, "--runtime="+b.runtime)
+	}
+	return args
+}
+
+func (b *backend) podmanArgs() []string {
+	args := []string{
+		"--pid=private", "--uts=private", "--read-only-tmpfs=false", "--no-hosts", "--http-proxy=false", "--unsetenv-all",
+		"--systemd=false", "--sdnotify=ignore", "--umask=0022", ulimit("nproc", withinOwn(unix.RLIMIT_NPROC, 1<<22)),
+	}
+	if b.can.remote {
+		// A service reads its mounts.conf whatever its client says, but a mount of ours takes the place.
+		return append(args, "--tmpfs="+podmanSecrets+":ro,notmpcopyup")
+	}
+	return append(args, "--env-host=false")
+}
+
+// limitArgs asks only for what the engine has, since it may refuse the container for anything else.
+func (b *backend) limitArgs(l sandbox.Limits) []string {
+	var args []string
+	if l.Memory > 0 && b.can.memory {
+		args = append(args, fmt.Sprint("--memory=", l.Memory), fmt.Sprint("--memory-swap=", l.Memory))
+		if !b.can.unified {
+			args = append(args, "--memory-swappiness=0")
+		}
+	}
+	if l.CPUs > 0 && b.can.cpu {
+		// Docker refuses --cpus above the number that the host has.
+		args = append(args, fmt.Sprint("--cpu-period=", cpuPeriod), fmt.Sprint("--cpu-quota=", cpuQuota(l.CPUs)))
+	}
+	if b.can.pids {
+		pids := l.Pids
+		// gVisor crashes when it is refused a thread.
+		if pids == 0 || b.can.gVisor {
+			pids = -1
+		}
+		args = append(args, fmt.Sprint("--pids-limit=", pids))
+	}
+	if l.Shm > 0 {
+		args = append(args, fmt.Sprint("--shm-size=", l.Shm))
+	}
+	return args
+}
+
+// writeView writes a copy of the view that is the sandbox's own.
+func writeView(w *tar.Writer, view sandbox.View) error {
+	return view.Walk(func(name string, info fs.FileInfo) (err error) {
+		source := filepath.Join(view.Dir, name)
+		h := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), Uid: sandbox.UID, Gid: sandbox.UID, ModTime: info.ModTime(), Format: tar.FormatPAX}
+		switch {
+		case name == ".":
+			return nil
+		case info.IsDir():
+			h.Typeflag = tar.TypeDir
+			return w.WriteHeader(h)
+		case !info.Mode().IsRegular():
+			h.Typeflag = tar.TypeSymlink
+			if h.Linkname, err = os.Readlink(source); err != nil {
+				return err
+			}
+			return w.WriteHeader(h)
+		}
+		f, err := os.OpenFile(source, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		h.Typeflag, h.Size = tar.TypeReg, info.Size()
+		if err := put(w, h, f); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		return nil
+	})
+}

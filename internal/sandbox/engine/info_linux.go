@@ -1,0 +1,128 @@
+//go:build cgo
+
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+const infoWithin = 20 * time.Second
+
+// abilities are what an engine says of itself.
+type abilities struct {
+	os, arch string
+	// unified is set for cgroup v2.
+	unified                 bool
+	memory, swap, cpu, pids bool
+	// remapped is set if a container's uids are not the host's.
+	remapped bool
+	// gVisor is set if containers run on its kernel, and the host's cgroup sees only that.
+	gVisor bool
+	// remote is set for a podman that is the client of a service.
+	remote bool
+}
+
+type dockerInfo struct {
+	OSType, Architecture, CgroupVersion, DefaultRuntime string
+	MemoryLimit, SwapLimit, CPUCfsQuota, PidsLimit      bool
+	SecurityOptions, ServerErrors                       []string
+	Runtimes                                            map[string]struct{ Path, RuntimeType string }
+}
+
+type podmanInfo struct {
+	Host struct {
+		OS, Arch, CgroupVersion string
+		CgroupControllers       []string
+		ServiceIsRemote         bool
+		OCIRuntime              struct{ Name, Version string }
+		Security                struct{ Rootless bool }
+	}
+}
+
+func isGVisor(names ...string) bool { return strings.Contains(strings.Join(names, " "), "runsc") }
+
+func askDocker(ctx context.Context, c cli, wanted string) (abilities, error) {
+	info, err := askJSON[dockerInfo](ctx, c, "info", "--format", "{{json .}}")
+	if len(info.ServerErrors) > 0 {
+		err = errors.New(info.ServerErrors[0])
+	}
+	if err != nil {
+		return abilities{}, unavailable("docker's daemon cannot be reached (%v): start it, get access to its socket, or set DOCKER_HOST", err)
+	}
+	name := cmp.Or(wanted, info.DefaultRuntime)
+	used, known := info.Runtimes[name]
+	if wanted != "" && !known {
+		return abilities{}, unavailable("docker has no runtime %q: choose one of %s, or add it to the daemon's daemon.json",
+			wanted, strings.Join(slices.Sorted(maps.Keys(info.Runtimes)), ", "))
+	}
+	return abilities{
+		os: info.OSType, arch: cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[info.Architecture], info.Architecture),
+		unified: info.CgroupVersion == "2", memory: info.MemoryLimit, swap: info.SwapLimit, cpu: info.CPUCfsQuota, pids: info.PidsLimit,
+		remapped: slices.Contains(info.SecurityOptions, "name=userns") || slices.Contains(info.SecurityOptions, "name=rootless"),
+		gVisor:   isGVisor(name, used.Path, used.RuntimeType),
+	}, nil
+}
+
+func askPodman(ctx context.Context, c cli, wanted string) (abilities, error) {
+	info, err := askJSON[podmanInfo](ctx, c, "info", "--format", "json")
+	if wanted != "" && says(err, "runtime") {
+		return abilities{}, unavailable("podman cannot use the runtime %q (%v): install it, or name it in containers.conf, which is the only way for a remote podman", wanted, err)
+	} else if err != nil {
+		return abilities{}, unavailable("podman does not work here (%v): see what `podman info` needs, or set CONTAINER_HOST", err)
+	}
+	host := info.Host
+	unified := host.CgroupVersion == "v2"
+	has := func(controller string) bool {
+		return slices.Contains(host.CgroupControllers, controller) && (unified || !host.Security.Rootless)
+	}
+	return abilities{
+		os: host.OS, arch: host.Arch, unified: unified, remapped: host.Security.Rootless, remote: host.ServiceIsRemote,
+		// It does not say whether swap can be limited. Only inspect tells.
+		memory: has("memory"), swap: true, cpu: has("cpu"), pids: has("pids"),
+		gVisor: isGVisor(host.OCIRuntime.Name, host.OCIRuntime.Version),
+	}, nil
+}
+
+func askAbilities(ctx context.Context, c cli, runtimeName string) (abilities, error) {
+	ctx, cancel := context.WithTimeout(ctx, infoWithin)
+	defer cancel()
+	ask := askDocker
+	if c.name == Podman {
+		ask = askPodman
+	}
+	can, err := ask(ctx, c, runtimeName)
+	if err == nil && (can.os != "linux" || can.arch != runtime.GOARCH) {
+		err = unavailable("%s runs containers for %.20q, and this binary, which is their first process, is for linux/%s: use an engine of that kind",
+			c.name, can.os+"/"+can.arch, runtime.GOARCH)
+	}
+	return can, err
+}
+
+func (a abilities) lacks() []sandbox.Lack {
+	const noController = "the engine has no cgroup controller for that (a rootless engine needs it delegated, on cgroup v2)"
+	var lacks []sandbox.Lack
+	unless := func(has bool, wall sandbox.Wall, why string) {
+		if !has {
+			lacks = append(lacks, sandbox.Lack{Wall: wall, Why: why})
+		}
+	}
+	unless(a.memory, sandbox.MemoryLimit, noController)
+	// Cgroup v1 can still be told not to swap.
+	unless(!a.memory || a.swap || !a.unified, sandbox.MemoryLimit, "the engine cannot keep a container from swapping (turn on the kernel's swap accounting)")
+	unless(a.cpu, sandbox.CPULimit, noController)
+	unless(a.pids || a.gVisor, sandbox.PidsLimit, noController)
+	unless(!a.gVisor, sandbox.PidsLimit, "the host's cgroup counts gVisor's own threads, not the processes inside it")
+	unless(false, sandbox.DiskLimit, "an engine's volumes have no size")
+	unless(a.remapped, sandbox.PrivateUID, "the engine does not remap uids (a rootless one does, and so does Docker's userns-remap)")
+	unless(false, sandbox.NetworkRecord, "an engine refuses attempts without showing them")
+	return lacks
+}

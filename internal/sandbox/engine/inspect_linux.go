@@ -1,0 +1,117 @@
+//go:build cgo
+
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/sandbox/pid1"
+)
+
+// container is what `container inspect` says, in the words that both engines use.
+type container struct {
+	ID, Name string
+	Created  time.Time
+	State    struct {
+		Running, OOMKilled bool
+		FinishedAt         time.Time
+	}
+	Config struct {
+		User   string
+		Env    []string
+		Labels map[string]string
+	}
+	HostConfig hostConfig
+	Mounts     []mount
+	// These two are podman's.
+	EffectiveCaps, BoundingCaps []string
+}
+
+type hostConfig struct {
+	NetworkMode, PidMode, IpcMode, UsernsMode                   string
+	Privileged, ReadonlyRootfs                                  bool
+	CapAdd, CapDrop, SecurityOpt, GroupAdd                      []string
+	Devices                                                     []struct{ PathOnHost string }
+	Memory, MemorySwap, CPUQuota, CPUPeriod, PidsLimit, ShmSize int64
+	MemorySwappiness                                            *int64
+	Ulimits                                                     []struct {
+		Name       string
+		Soft, Hard int64
+	}
+}
+
+type mount struct{ Type, Destination string }
+
+// inspect describes as many of the containers or images as it can, even with an error.
+func inspect[T any](ctx context.Context, c cli, kind string, ids ...string) (found []T, err error) {
+	out, err := c.ask(ctx, append([]string{kind, "inspect"}, ids...)...)
+	if jsonErr := json.Unmarshal(out, &found); err == nil {
+		err = jsonErr
+	}
+	return found, err
+}
+
+// built holds what the engine kept to what it was asked for. Engines drop a limit with only a warning, and add what their configuration says.
+func (b *backend) built(c container, asked sandbox.Limits) sandbox.Built {
+	built := sandbox.Built{Lacks: b.Lacks(), Runtime: b.runtime, Walls: []sandbox.Wall{sandbox.Timeout, sandbox.LogLimit}}
+	held := func(wall sandbox.Wall, kept bool, otherwise string) bool {
+		if slices.ContainsFunc(built.Lacks, func(l sandbox.Lack) bool { return l.Wall == wall }) {
+			return false
+		}
+		if kept {
+			built.Walls = append(built.Walls, wall)
+		} else {
+			built.Lacks = append(built.Lacks, sandbox.Lack{Wall: wall, Why: otherwise})
+		}
+		return kept
+	}
+	const dropped = "the engine did not keep that setting (see its configuration)"
+	h := c.HostConfig
+	noCapabilities := slices.Contains(h.CapDrop, "ALL")
+	if b.name == Podman {
+		noCapabilities = len(c.EffectiveCaps)+len(c.BoundingCaps) == 0
+	}
+	held(sandbox.NoNetwork, h.NetworkMode == "none", dropped)
+	held(sandbox.NoCapabilities, noCapabilities && !h.Privileged && len(h.CapAdd)+len(h.GroupAdd) == 0 && c.Config.User == user(), dropped)
+	held(sandbox.NoNewPrivileges, slices.Contains(h.SecurityOpt, "no-new-privileges"), dropped)
+	held(sandbox.ReadOnlyImage, h.ReadonlyRootfs, dropped)
+	held(sandbox.NoHostFiles, !slices.ContainsFunc(c.Mounts, isForeignMount) && len(c.Mounts) == len(volumes()) && len(h.Devices) == 0 && h.PidMode != "host" && h.IpcMode != "host",
+		"the engine adds mounts, devices or namespaces of the host (take them out of its configuration)")
+	held(sandbox.NoHostEnvironment, !slices.ContainsFunc(c.Config.Env, isForeignVariable), "the engine adds variables (take them out of its configuration)")
+	held(sandbox.PrivateUID, b.name == Podman || h.UsernsMode != "host", dropped)
+
+	noSwap := h.MemorySwap == h.Memory || !b.can.unified && h.MemorySwappiness != nil && *h.MemorySwappiness == 0
+	if held(sandbox.MemoryLimit, h.Memory > 0 && h.Memory == asked.Memory && noSwap, dropped) {
+		built.Limits.Memory = asked.Memory
+	}
+	if held(sandbox.CPULimit, h.CPUPeriod == cpuPeriod && h.CPUQuota == cpuQuota(asked.CPUs), dropped) {
+		built.Limits.CPUs = asked.CPUs
+	}
+	if held(sandbox.PidsLimit, h.PidsLimit > 0 && h.PidsLimit == asked.Pids, dropped) {
+		built.Limits.Pids = asked.Pids
+	}
+	if held(sandbox.ShmLimit, h.ShmSize > 0 && h.ShmSize == asked.Shm, dropped) {
+		built.Limits.Shm = asked.Shm
+	}
+	for _, limit := range h.Ulimits {
+		if limit.Name == "nofile" || limit.Name == "RLIMIT_NOFILE" {
+			built.OpenFiles = limit.Soft
+		}
+	}
+	return built
+}
+
+func isForeignMount(m mount) bool {
+	return m.Type != "volume" || !slices.Contains(volumes(), m.Destination)
+}
+
+// isForeignVariable is about the first process. Steps inherit nothing from it.
+func isForeignVariable(entry string) bool {
+	name, value, _ := strings.Cut(entry, "=")
+	return entry != pid1.Env && value != "" && !slices.Contains([]string{"PATH", "HOME", "HOSTNAME", "TERM", "container"}, name)
+}

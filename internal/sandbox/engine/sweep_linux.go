@@ -1,0 +1,117 @@
+//go:build cgo
+
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	namePrefix = "verify-action-"
+	// ownerLabel is on each of our containers, and names the process that made it.
+	ownerLabel = "verify-action.owner"
+	// abandonedAfter is far longer than a live run leaves its container stopped, to copy files in or out.
+	abandonedAfter = 24 * time.Hour
+)
+
+// owner is a process. Its pid and start time mean something only within its world: one boot, and its pid and time namespaces.
+type owner struct {
+	world   string
+	pid     int
+	started string
+}
+
+const unknown = "unknown"
+
+func (o owner) String() string { return fmt.Sprintf("%s/%d/%s", o.world, o.pid, o.started) }
+
+func parseOwner(label string) (o owner, ok bool) {
+	parts := strings.Split(label, "/")
+	if len(parts) != 3 {
+		return o, false
+	}
+	pid, err := strconv.ParseInt(parts[1], 10, 32)
+	return owner{parts[0], int(pid), parts[2]}, err == nil && pid > 0
+}
+
+func thisProcess() owner {
+	o := owner{world: unknown, pid: os.Getpid()}
+	_, o.started = processStat(o.pid)
+	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	pids, pidsErr := os.Readlink("/proc/self/ns/pid")
+	clock, _ := os.Readlink("/proc/self/ns/time")
+	// A /proc of another namespace would show other processes under our numbers.
+	if seen, _ := os.Readlink("/proc/self"); bootErr == nil && pidsErr == nil && seen == strconv.Itoa(o.pid) && o.started != "" {
+		o.world = strings.TrimSpace(string(boot)) + pids + clock
+	}
+	return o
+}
+
+// processStat returns empty strings if the process is gone or hidden.
+func processStat(pid int) (state, started string) {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	// The name before these fields may itself hold spaces and brackets.
+	if fields := strings.Fields(string(data[strings.LastIndex(string(data), ")")+1:])); len(fields) > 19 {
+		return fields[0], fields[19]
+	}
+	return "", ""
+}
+
+// abandoned reports whether c is ours and its run is dead, as far as we can tell. In doubt it is not.
+func (c container) abandoned(we owner, now time.Time) bool {
+	o, ok := parseOwner(c.Config.Labels[ownerLabel])
+	switch {
+	case !ok || !strings.HasPrefix(strings.TrimPrefix(c.Name, "/"), namePrefix):
+		return false
+	case o.world != we.world || o.world == unknown:
+		// That run is out of sight. Its container stops when it dies, since stdin closes.
+		return !c.State.Running && now.Sub(c.Created) > abandonedAfter && now.Sub(c.State.FinishedAt) > abandonedAfter
+	}
+	state, started := processStat(o.pid)
+	if state == "" {
+		return errors.Is(syscall.Kill(o.pid, 0), syscall.ESRCH)
+	}
+	return state == "Z" || started != o.started
+}
+
+func (b *backend) sweep(ctx context.Context) error {
+	ids, err := b.ask(ctx, "ps", "--all", "--quiet", "--filter", "label="+ownerLabel)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	// One that went in the meantime fails the command, which still describes the others.
+	found, err := inspect[container](ctx, b.cli, "container", strings.Fields(string(ids))...)
+	if isGone(err) {
+		err = nil
+	}
+	we := thisProcess()
+	for _, c := range found {
+		if c.abandoned(we, time.Now()) {
+			err = errors.Join(err, b.remove(ctx, c.ID))
+		}
+	}
+	return err
+}
+
+func isGone(err error) bool {
+	return says(err, "no such container", "no such object", "already in progress")
+}
+
+// remove kills a container and removes it with its volumes.
+func (b *backend) remove(ctx context.Context, id string) error {
+	args := []string{"rm", "--force", "--volumes"}
+	if b.name == Podman {
+		args = append(args, "--time=0")
+	}
+	if _, err := b.ask(ctx, append(args, id)...); err != nil && !isGone(err) {
+		return b.failed("remove a container", err)
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+//go:build cgo
+
+package engine
+
+import (
+	"archive/tar"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+const (
+	// initPath is where our binary is in every image.
+	initPath   = "/verify/init"
+	maxEtcFile = 4 << 20
+)
+
+// volumes are all that a sandbox can write to, /dev/shm aside.
+func volumes() []string { return []string{sandbox.Workspace, "/tmp", sandbox.Home, sandbox.Reports} }
+
+// top writes the layer that we put on an image.
+type top struct {
+	w       *tar.Writer
+	image   *node
+	written map[string]bool
+}
+
+func writeTop(w *tar.Writer, image *node) error {
+	t := top{w, image, map[string]bool{"/": true}}
+	for _, name := range volumes() {
+		// A new volume gets the owner, mode and content of the folder that it covers.
+		h := &tar.Header{Typeflag: tar.TypeDir, Mode: 0o755, Uid: sandbox.UID, Gid: sandbox.UID}
+		if name == "/tmp" {
+			h.Mode = 0o1777
+		}
+		dir, err := t.put(name, h, nil)
+		if err == nil {
+			err = w.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: path.Join(dir, opaque), Mode: 0o644})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	files := sandbox.EtcFiles()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		old, err := t.read(name)
+		if err != nil {
+			return err
+		}
+		content := files[name](old)
+		if _, err := t.put(name, &tar.Header{Typeflag: tar.TypeReg, Mode: 0o644, Size: int64(len(content))}, strings.NewReader(content)); err != nil {
+			return err
+		}
+	}
+	binary, err := os.Open(self)
+	if err != nil {
+		return err
+	}
+	defer binary.Close()
+	info, err := binary.Stat()
+	if err == nil {
+		_, err = t.put(initPath, &tar.Header{Typeflag: tar.TypeReg, Mode: 0o555, Size: info.Size()}, binary)
+	}
+	return err
+}
+
+// read returns a file of the image, or nothing if it has none.
+func (t top) read(name string) (string, error) {
+	file := t.image.find(t.image.resolve(name))
+	if file == nil {
+		return "", nil
+	}
+	_, content, err := file.open()
+	if err != nil {
+		return "", err
+	}
+	data, err := io.ReadAll(io.LimitReader(content, maxEtcFile))
+	return string(data), err
+}
+
+// put replaces a file of the image, and returns its name in the layer.
+func (t top) put(name string, h *tar.Header, content io.Reader) (string, error) {
+	dir := t.image.resolve(path.Dir(name))
+	if err := t.makeWay(dir); err != nil {
+		return "", err
+	}
+	h.Name = path.Join(dir, path.Base(name))[1:]
+	return h.Name, put(t.w, h, content)
+}
+
+// makeWay makes dir a folder that anyone can get through, and otherwise as the image has it.
+func (t top) makeWay(dir string) error {
+	if t.written[dir] {
+		return nil
+	}
+	t.written[dir] = true
+	if err := t.makeWay(path.Dir(dir)); err != nil {
+		return err
+	}
+	folder := t.image.find(dir)
+	if folder == nil || folder.children == nil {
+		folder = newFolder()
+	}
+	h, _, err := folder.open()
+	if err != nil {
+		return err
+	}
+	if h.Name = dir[1:]; h.Mode&0o001 == 0 {
+		h.Mode |= 0o011
+	}
+	return t.w.WriteHeader(h)
+}

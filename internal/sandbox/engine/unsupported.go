@@ -1,0 +1,14 @@
+//go:build !linux || !cgo
+
+package engine
+
+import (
+	"context"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// Open fails: this very binary would have to be the container's first process.
+func Open(context.Context, string, string, string) (sandbox.Backend, error) {
+	return nil, &sandbox.Error{Trouble: sandbox.Unavailable, Message: "only the Linux build of verify-action can run checks: use that, in a container or virtual machine if need be"}
+}
