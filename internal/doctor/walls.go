@@ -14,7 +14,6 @@ import (
 	"github.com/org/verify-action/internal/doctor/probe"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
-	"github.com/org/verify-action/internal/sandbox/denial"
 	"github.com/org/verify-action/internal/text"
 )
 
@@ -50,7 +49,7 @@ func (e *exam) walls(ctx context.Context) error {
 		return nil
 	}
 	e.judgeHost(s)
-	e.judgeNetwork(t, s)
+	e.judgeNetwork(t, s, heard(listener, e.site.token))
 	e.judgeWrites(s)
 	e.judgeLinks(t, s)
 	e.judgePrivileges(t, s)
@@ -85,45 +84,6 @@ func (e *exam) judgeHost(s probe.Sight) {
 		} else {
 			e.pass(name, "%s: under none of %d mounts and process roots", what, s.Places)
 		}
-	}
-}
-
-func (e *exam) judgeNetwork(t *trial, s probe.Sight) {
-	var answered, unrecorded []string
-	for _, want := range []receipt.Denied{
-		{Protocol: "dns", Name: probe.Name},
-		{Protocol: "tcp", Address: denial.Nameserver, Port: probe.Port},
-		{Protocol: "udp", Address: denial.Nameserver, Port: probe.Port},
-	} {
-		if ending, tried := s.Attempts[want.Protocol]; tried && ending == "" {
-			answered = append(answered, want.String())
-		}
-		if !slices.ContainsFunc(t.Network.Denied, func(d receipt.Denied) bool { d.Count = 0; return d == want }) {
-			unrecorded = append(unrecorded, want.String())
-		}
-	}
-	switch {
-	case len(s.Foreign) > 0:
-		e.fail(noNetwork, "the sandbox has interfaces that are not ours (%s), so nothing was sent", list(s.Foreign))
-	case s.Listener == "":
-		e.fail(noNetwork, "the sandbox reached a listener on the host's loopback")
-	case len(answered) > 0:
-		e.fail(noNetwork, "the sandbox had an answer from %s", list(answered))
-	default:
-		e.pass(noNetwork, "the only interfaces are %s; a listener on the host's loopback was not reached (%s)", list(s.Interfaces), s.Listener)
-	}
-	switch {
-	case e.lacks(t, sandbox.NetworkRecord):
-	case s.Attempts == nil:
-		e.fail(networkRecord, "nothing was sent, as the interfaces (%s) are not just loopback and the recorder's", list(s.Interfaces))
-	case len(unrecorded) > 0:
-		e.fail(networkRecord, "the receipt lacks the attempt on %s", list(unrecorded))
-	default:
-		var recorded []string
-		for _, denied := range t.Network.Denied {
-			recorded = append(recorded, denied.String())
-		}
-		e.pass(networkRecord, "the receipt lists %s", list(recorded))
 	}
 }
 

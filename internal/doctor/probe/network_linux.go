@@ -35,14 +35,14 @@ func (s *Sight) tryNetwork(ctx context.Context, b Brief) error {
 	if len(s.Foreign) > 0 {
 		return nil
 	}
-	s.Listener = said(call("tcp", "127.0.0.1", b.Listener))
+	s.Listener = said(call("tcp", "127.0.0.1", b.Listener, b.Token))
 	if !recorder {
 		return nil
 	}
 	var tcp, udp, dns error
 	var wg sync.WaitGroup
-	wg.Go(func() { tcp = call("tcp", denial.Nameserver, Port) })
-	wg.Go(func() { udp = call("udp", denial.Nameserver, Port) })
+	wg.Go(func() { tcp = call("tcp", denial.Nameserver, Port, b.Token) })
+	wg.Go(func() { udp = call("udp", denial.Nameserver, Port, b.Token) })
 	wg.Go(func() { dns = lookUp(ctx) })
 	wg.Wait()
 	s.Attempts = map[string]string{"tcp": said(tcp), "udp": said(udp), "dns": said(dns)}
@@ -56,16 +56,15 @@ func isRecorder(device net.Interface) bool {
 }
 
 // call returns nil if something answered.
-func call(protocol, host string, port int) error {
+func call(protocol, host string, port int, message string) error {
 	conn, err := net.DialTimeout(protocol, net.JoinHostPort(host, strconv.Itoa(port)), answerWithin)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if protocol == "tcp" {
+	if _, err = conn.Write([]byte(message)); protocol == "tcp" {
 		return nil
-	}
-	if _, err := conn.Write([]byte{0}); err != nil {
+	} else if err != nil {
 		return err
 	}
 	_ = conn.SetDeadline(time.Now().Add(answerWithin))
