@@ -186,3 +186,19 @@ func TestHostFullOutFolderStillGetsItsReceipt(t *testing.T) {
 	p.sh("seq 100000", "--out", dir+"/out").expect(receipt.HostDiskFull)
 	contains(t, warnings(p.sh("seq 100000; exit 1", "--out", dir+"/out").expect(receipt.ExitCode)), "no space left")
 }
+
+func TestHostThatFillsUpStopsTheCheck(t *testing.T) {
+	p := sandboxed(t)
+	dir := tempDir(t)
+	onSmallDisk(t, p, dir, "128m", "true")
+	p.cache = dir
+	// Something else on the host takes all the room once the step runs.
+	p.prefix = append(p.prefix, "sh", "-c", `(until test -e .verify/main/logs; do sleep 0.05; done; cat /dev/zero >"$0/other") 2>/dev/null & exec "$@"`, dir)
+	p.sh("sleep 1000", "--timeout", "1m").expect(receipt.HostDiskFull)
+}
+
+func TestHostNearlyFullDiskIsNotTheNextStepsFault(t *testing.T) {
+	p := sandboxed(t).plan(`limits: {disk: 64MiB}
+		checks: {main: {steps: [{run: "cat /dev/zero >/tmp/x || truncate -s $(($(wc -c </tmp/x) - 1048576)) /tmp/x; sync"}, {run: exit 1}]}}`)
+	contains(t, warnings(p.run("run").expect(receipt.ExitCode)), "disk limit")
+}

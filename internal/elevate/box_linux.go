@@ -3,7 +3,7 @@
 package elevate
 
 import (
-	"errors"
+	"cmp"
 	"io"
 	"os"
 	"sync"
@@ -78,7 +78,7 @@ func (b *box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 			r, err = b.call.receive()
 		}
 	}
-	return r.Collected, errors.Join(visitErr, err)
+	return r.Collected, cmp.Or(visitErr, err)
 }
 
 func (b *box) Close() error {

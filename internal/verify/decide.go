@@ -53,8 +53,10 @@ type limit struct {
 
 func limitsOf(l plan.Limits) []limit {
 	return []limit{
-		{receipt.HostDiskFull, func(c sandbox.Counters) int64 { return c.HostDiskFull },
+		{receipt.HostDiskFull, func(c sandbox.Counters) int64 { return c.HostDiskFull + c.HostDiskLost },
 			"ran out of room on the host's disk", "free some space, or move the cache with --cache-dir"},
+		{receipt.InternalError, func(c sandbox.Counters) int64 { return c.HostOOMKills },
+			fmt.Sprintf("had a process killed because the host ran out of memory below the limit of %s", l.Memory), "use a larger machine, or lower `memory`"},
 		{receipt.OutOfMemory, func(c sandbox.Counters) int64 { return c.OOMKills },
 			fmt.Sprintf("had a process killed at the memory limit of %s", l.Memory), "raise `memory`"},
 		{receipt.PidsLimit, func(c sandbox.Counters) int64 { return c.ForksRefused },
@@ -89,6 +91,10 @@ func firstReason(o observation) decision {
 		return decision{reason: receipt.Timeout, message: fmt.Sprintf("The check was stopped at its timeout of %s, in %s; if it needs longer, raise `timeout`.",
 			o.check.Limits.Timeout, o.stepName(max(len(o.steps)-1, 0)))}
 	}
+	if o.total.HostDiskLost > 0 {
+		// Not even a success means anything: a search for something forbidden finds nothing in a file that was lost.
+		return decision{receipt.HostDiskFull, "The host ran out of disk space during the check; free some space, or move the cache with --cache-dir.", true}
+	}
 	for i, step := range o.steps {
 		if step.Code != 0 || step.lost {
 			return o.failure(i)
@@ -112,9 +118,9 @@ func firstReason(o observation) decision {
 func (o observation) failure(i int) decision {
 	step, name := o.steps[i], sentenceCase(o.stepName(i))
 	for _, l := range limitsOf(o.check.Limits) {
-		// A write that the host had no room for is lost, and may be missed only by a later step.
-		if l.count(step.after) > l.count(step.before) || l.reason == receipt.HostDiskFull && l.count(step.after) > 0 {
-			return decision{l.reason, fmt.Sprintf("%s %s, and then failed; %s.", name, l.what, l.fix), l.reason == receipt.HostDiskFull}
+		// A command that could not be executed has used nothing.
+		if l.count(step.after) > l.count(step.before) && step.Stage <= pid1.StageFork {
+			return decision{l.reason, fmt.Sprintf("%s %s, and then failed; %s.", name, l.what, l.fix), l.reason.Verdict() == receipt.Blocked}
 		}
 	}
 	notFound := func(format string, args ...any) decision {

@@ -81,13 +81,22 @@ func TestDecidePassesOnlyOnFullEvidence(t *testing.T) {
 
 func TestDecideBlamesNoCodeForTheHost(t *testing.T) {
 	for name, step := range map[string]stepSeen{
-		"lost":          {Exit: pid1.Exit{Code: 137}, lost: true},
-		"no fork":       {Exit: pid1.Exit{Code: 126, Stage: pid1.StageFork, Errno: syscall.ENOMEM}},
-		"host was full": {Exit: pid1.Exit{Code: 1}, before: sandbox.Counters{HostDiskFull: 1}, after: sandbox.Counters{HostDiskFull: 1}},
-		"host full":     {Exit: pid1.Exit{Code: 1}, after: sandbox.Counters{HostDiskFull: 1, DiskFull: 1}},
+		"lost":        {Exit: pid1.Exit{Code: 137}, lost: true},
+		"no fork":     {Exit: pid1.Exit{Code: 126, Stage: pid1.StageFork, Errno: syscall.ENOMEM}},
+		"host memory": {Exit: pid1.Exit{Code: 137}, after: sandbox.Counters{HostOOMKills: 1}},
+		"host full":   {Exit: pid1.Exit{Code: 1}, after: sandbox.Counters{HostDiskFull: 1, DiskFull: 1}},
 	} {
 		if d, _ := decide(observation{check: checkOf(1), steps: []stepSeen{step}}); d.reason.Verdict() != receipt.Blocked || !d.retryable {
 			t.Errorf("%s: %+v", name, d)
+		}
+	}
+}
+
+func TestDecideTrustsNothingOnceWritesWereLost(t *testing.T) {
+	for code := range 2 {
+		o := observation{check: checkOf(1), steps: []stepSeen{{Exit: pid1.Exit{Code: code}}}, total: sandbox.Counters{HostDiskLost: 1}}
+		if d, _ := decide(o); d.reason != receipt.HostDiskFull {
+			t.Errorf("exit code %d: %+v", code, d)
 		}
 	}
 }

@@ -134,5 +134,5 @@ func reversesLocal(name string) bool {
 	}
 	address, err := netip.ParseAddr(text.String())
 	address = address.Unmap()
-	return err == nil && (address.IsLoopback() || address.IsUnspecified() || address.String() == LocalIPv4 || address.String() == LocalIPv6)
+	return err == nil && (address.IsLoopback() || address.IsUnspecified() || address.Is6() && address.IsLinkLocalUnicast() || address.String() == LocalIPv4 || address.String() == LocalIPv6)
 }

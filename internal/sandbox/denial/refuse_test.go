@@ -60,7 +60,7 @@ func TestAttemptsAreListedAndChatterIsNot(t *testing.T) {
 		sent("192.0.2.1", icmp4, []byte{3, 3}), sent("224.0.0.22", igmp, nil), sent("ff02::2", icmp6, []byte{133, 0}),
 		sent("ff02::16", hopByHop, []byte{icmp6, 0, 0, 0, 0, 0, 0, 0, 143, 0}),
 		question(t, Nameserver, "sandbox."), question(t, Nameserver, "app.localhost."), question(t, Nameserver, "5.0.0.127.in-addr.arpa."),
-		question(t, Nameserver, strings.Repeat("0.", 32)+"ip6.arpa."),
+		question(t, Nameserver, strings.Repeat("0.", 32)+"ip6.arpa."), question(t, Nameserver, strings.Repeat("0.", 29)+"8.e.f.ip6.arpa."),
 	} {
 		r.refuse(raw)
 	}

@@ -4,6 +4,7 @@ package native
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/opencontainers/runc/libcontainer"
 	"golang.org/x/sys/unix"
@@ -32,6 +34,8 @@ type Box struct {
 
 	first *os.Process
 	dead  chan struct{}
+	// ended is how the first process ended, once dead is closed.
+	ended *os.ProcessState
 }
 
 // Start builds a sandbox whose first process reads stdin and writes stdout.
@@ -136,9 +140,10 @@ func (b *Box) launch(root string, binds []bind, shm int64, stdin, stdout *os.Fil
 	b.dead = make(chan struct{})
 	go func() {
 		// The first process of a namespace is reaped only when all the others have been.
-		_, _ = process.Wait()
+		b.ended, _ = process.Wait()
 		close(b.dead)
 	}()
+	go b.disk.run(b.Kill)
 	return b.group.tighten()
 }
 
@@ -149,7 +154,18 @@ func (b *Box) Built() sandbox.Built { return b.built }
 func (b *Box) Counters() sandbox.Counters {
 	c := b.group.counters()
 	b.disk.sample()
-	c.DiskFull, c.HostDiskFull = b.disk.full.Load(), b.disk.hostFull.Load()
+	disk := b.disk.counters()
+	c.DiskFull, c.HostDiskFull, c.HostDiskLost = disk.DiskFull, disk.HostDiskFull, disk.HostDiskLost
+	select {
+	case <-b.dead:
+		// Where no cgroup has counted, the first process has: all CPU time, and the largest single process.
+		if b.ended != nil {
+			usage := b.ended.SysUsage().(*syscall.Rusage)
+			c.CPUNanos = cmp.Or(c.CPUNanos, usage.Utime.Nano()+usage.Stime.Nano())
+			c.PeakMemoryBytes = cmp.Or(c.PeakMemoryBytes, usage.Maxrss<<10)
+		}
+	default:
+	}
 	return c
 }
 

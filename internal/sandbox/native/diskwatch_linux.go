@@ -3,18 +3,23 @@
 package native
 
 import (
+	"math"
 	"os"
-	"sync/atomic"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/sandbox"
 )
 
 const (
-	// fastestWriter, in bytes a second, says how soon the free space could be gone.
-	fastestWriter            = 8 << 30
+	// fastestWriter, in bytes a microsecond, says how soon the free space could be gone.
+	fastestWriter            = 8 << 10
 	minInterval, maxInterval = 200 * time.Microsecond, 20 * time.Millisecond
-	hostFullBelow            = 256 << 10
+	// exhaustedBelow is where ext4 refuses writes, as it sets blocks aside for its extent trees.
+	exhaustedBelow = 256 << 10
 )
 
 // diskWatch tells whether the scratch space has been full. No counter records
@@ -25,44 +30,74 @@ type diskWatch struct {
 	scratch *scratch
 	root    *os.File
 	// cramped is set if it is the host's room, not the limit, that bounds the scratch space.
-	cramped        bool
-	full, hostFull atomic.Int64
-	quit           atomic.Bool
+	cramped bool
+
+	mu                   sync.Mutex
+	lastFree, lastInodes uint64
+	seen                 sandbox.Counters
 }
 
 func watchDisk(s *scratch, mountpoint string, limit int64) (*diskWatch, error) {
 	root, err := os.Open(mountpoint)
-	if err != nil {
-		return nil, err
-	}
-	w := &diskWatch{scratch: s, root: root, cramped: s.size < limit}
-	go func() {
-		for !w.quit.Load() {
-			// Go's own timers are no finer than a millisecond.
-			pause := unix.NsecToTimespec(int64(min(max(time.Duration(w.sample()/(fastestWriter>>20))*time.Microsecond, minInterval), maxInterval)))
-			_ = unix.Nanosleep(&pause, nil)
-		}
-	}()
-	return w, nil
+	return &diskWatch{scratch: s, root: root, cramped: s.size < limit, lastFree: math.MaxUint64, lastInodes: math.MaxUint64}, err
 }
 
-// sample returns the bytes that are free.
-func (w *diskWatch) sample() int64 {
+// run samples until close. Checks side by side each count on the same free
+// space, so it calls stop when the host is about to have none.
+func (w *diskWatch) run(stop func()) {
+	for {
+		free, ok := w.sample()
+		if !ok {
+			return
+		} else if free <= 0 && w.counters().HostDiskLost > 0 {
+			stop()
+			return
+		}
+		// Go's own timers are no finer than a millisecond.
+		pause := unix.NsecToTimespec(int64(min(max(time.Duration(free/fastestWriter)*time.Microsecond, minInterval), maxInterval)))
+		_ = unix.Nanosleep(&pause, nil)
+	}
+}
+
+// sample returns the bytes that can still be written.
+func (w *diskWatch) sample() (free int64, ok bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	st, ok := statfs(w.root)
-	if !ok {
-		return 0
-	}
-	free := int64(st.Bavail) * st.Bsize
-	// A file system with no table of inodes, as btrfs, reports none.
-	full := free < min(max(w.scratch.size/32, 2<<20), 64<<20) || st.Files > 0 && st.Ffree <= min(st.Files/128, 1000)
 	room, known := w.scratch.hostRoom()
-	switch {
-	case full && w.cramped, known && room < hostFullBelow:
-		w.hostFull.Add(1)
-	case full:
-		w.full.Add(1)
+	if !ok || !known {
+		return 0, false
 	}
-	return free
+	free, room = int64(st.Bavail)*st.Bsize, room-hostReserve/2
+	// A disk that an earlier step left nearly full is not this step's doing. One with no table of inodes, as btrfs, reports none.
+	full := free < exhaustedBelow || st.Bavail < w.lastFree && free < min(max(w.scratch.size/32, 2<<20), 64<<20) ||
+		st.Files > 0 && (st.Ffree == 0 || st.Ffree < w.lastInodes && st.Ffree <= min(st.Files/128, 1000))
+	w.lastFree, w.lastInodes = st.Bavail, st.Ffree
+	switch {
+	case room <= 0:
+		w.seen.HostDiskLost++
+	case full && w.cramped:
+		w.seen.HostDiskFull++
+	case full:
+		w.seen.DiskFull++
+	}
+	return min(free, room), true
+}
+
+// counters has only the disk's.
+func (w *diskWatch) counters() sandbox.Counters {
+	w.mu.Lock()
+	c := w.seen
+	w.mu.Unlock()
+	if w.scratch.device != nil {
+		// ext4 counts each write that the host refused behind the step's back, however briefly it was full.
+		for _, counter := range []string{"warning_count", "errors_count"} {
+			if count := words(filepath.Join("/sys/fs/ext4", filepath.Base(w.scratch.device.Name()), counter)); len(count) == 1 && count[0] != "0" {
+				c.HostDiskLost++
+			}
+		}
+	}
+	return c
 }
 
 // statfs is safe against a concurrent Close.
@@ -73,7 +108,4 @@ func statfs(f *os.File) (st unix.Statfs_t, ok bool) {
 	return st, ok
 }
 
-func (w *diskWatch) close() {
-	w.quit.Store(true)
-	w.root.Close()
-}
+func (w *diskWatch) close() { w.root.Close() }

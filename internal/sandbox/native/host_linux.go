@@ -85,7 +85,7 @@ func (h *Host) Lacks() []sandbox.Lack {
 // Sweep removes the cgroups and scratch folders of runs that were killed.
 func (h *Host) Sweep() error {
 	return errors.Join(h.cgroups.sweep(), sweep(h.scratchFolders(), func(name string) error {
-		return os.RemoveAll(filepath.Join(h.scratchFolders(), name))
+		return removeTree(filepath.Join(h.scratchFolders(), name))
 	}))
 }
 

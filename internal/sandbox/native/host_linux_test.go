@@ -3,11 +3,13 @@
 package native
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	"github.com/org/verify-action/internal/sandbox"
@@ -67,5 +69,27 @@ func TestSweepRemovesOnlyOurStaleCgroups(t *testing.T) {
 		if _, err := os.Stat(dir); (err == nil) != want {
 			t.Errorf("%s: %v", dir, err)
 		}
+	}
+}
+
+func TestRemoveTreeTakesAnyDepth(t *testing.T) {
+	top, outside := filepath.Join(t.TempDir(), "top"), t.TempDir()
+	if err := errors.Join(os.Mkdir(top, 0o700), os.WriteFile(outside+"/keep", nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(top)
+	for range 3000 {
+		if err := errors.Join(unix.Symlink(outside, "link"), unix.Mkdir("d", 0o700), unix.Chdir("d")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var limit unix.Rlimit
+	if err := errors.Join(unix.Getrlimit(unix.RLIMIT_NOFILE, &limit), unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 100, Max: limit.Max})); err != nil {
+		t.Fatal(err)
+	}
+	err := errors.Join(removeTree(top), unix.Setrlimit(unix.RLIMIT_NOFILE, &limit))
+	_, topErr := os.Lstat(top)
+	if _, keepErr := os.Lstat(outside + "/keep"); err != nil || topErr == nil || keepErr != nil {
+		t.Errorf("%v; the tree: %v; the file outside: %v", err, topErr, keepErr)
 	}
 }

@@ -175,7 +175,7 @@ func (s *scratch) mount(target string) error {
 func (s *scratch) close() error {
 	defer s.backing.Close()
 	if s.device == nil {
-		return os.RemoveAll(s.backing.Name())
+		return removeTree(s.backing.Name())
 	}
 	return s.device.Close()
 }
