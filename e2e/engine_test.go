@@ -23,14 +23,18 @@ func apart(t *testing.T) []string {
 	return append(offline(t), "unshare", "--mount", "sh", "-ec", `for dir in /run /var/lib /dev/shm; do mount -t tmpfs tmpfs $dir; done; exec "$@"`, "sh")
 }
 
-// startDocker starts a daemon of the test's own, and returns the prefix of a command that uses it.
-func startDocker(t *testing.T) []string {
+// startDocker starts a daemon of the test's own, and returns the prefix of a command that uses it. With options, its data is on a tmpfs.
+func startDocker(t *testing.T, tmpfsOptions ...string) []string {
 	t.Helper()
 	testenv.Tool(t, "docker")
 	e := newProject(t)
 	host := "unix://" + e.path("sock")
-	e.write("daemon.json", fmt.Sprintf(`{"runtimes": {"runsc": {"path": %q}}, "deprecated-key-path": %q}`, testenv.Tool(t, "runsc"), e.path("key.json")))
-	argv := append(apart(t), testenv.Tool(t, "dockerd"), "--config-file", e.path("daemon.json"), "--host", host, "--data-root", e.path("data"), "--pidfile", e.path("pid"),
+	e.write("daemon.json", fmt.Sprintf(`{"runtimes": {"runsc": {"path": %q, "runtimeArgs": ["--network=none"]}}, "deprecated-key-path": %q}`, testenv.Tool(t, "runsc"), e.path("key.json")))
+	argv := apart(t)
+	for _, options := range tmpfsOptions {
+		argv = append(argv, "sh", "-ec", `mkdir "$0"; mount -t tmpfs -o `+options+` tmpfs "$0"; exec "$@"`, e.path("data"))
+	}
+	argv = append(argv, testenv.Tool(t, "dockerd"), "--config-file", e.path("daemon.json"), "--host", host, "--data-root", e.path("data"), "--pidfile", e.path("pid"),
 		"--iptables=false", "--ip-forward=false", "--ip-masq=false", "--bridge=none", "--exec-opt", "native.cgroupdriver=cgroupfs")
 	daemon, log := exec.Command(argv[0], argv[1:]...), &output{}
 	daemon.Stdout, daemon.Stderr = log, log
@@ -76,12 +80,12 @@ func startEngine(t *testing.T, name string) []string {
 	return startPodman(t)
 }
 
-func TestConformanceDocker(t *testing.T) {
+func TestEngineDockerConforms(t *testing.T) {
 	t.Parallel()
 	again(t, startDocker(t), "-test.run", conformance, "-backend", "docker", "-may-lack", engineLacks)
 }
 
-func TestConformancePodman(t *testing.T) {
+func TestEnginePodmanConforms(t *testing.T) {
 	t.Parallel()
 	again(t, startPodman(t), "-test.run", conformance, "-backend", "podman", "-may-lack", engineLacks)
 }
@@ -125,6 +129,10 @@ func TestEngineSweepsOnlyDeadRuns(t *testing.T) {
 	near, far := newProject(t), newProject(t)
 	near.cache, far.cache = tempDir(t), tempDir(t)
 	far.prefix = []string{"unshare", "--pid", "--kill-child", "--mount-proc"}
+	if *backend == "podman" {
+		// With no daemon, podman cannot manage containers from two pid namespaces.
+		far.prefix = []string{"unshare", "--fork", "--kill-child"}
+	}
 	live := []int{near.startSh(forever).await("started").cmd.Process.Pid, onlyChild(t, far.startSh(forever).await("started").cmd.Process.Pid)}
 	// With their runs paused, stopped containers stay, as they do while files are collected.
 	for _, pid := range live {
@@ -199,8 +207,17 @@ func TestEngineConfigurationLetsNothingIn(t *testing.T) {
 		must(t, err)
 		host.write("containers.conf", fmt.Sprintf("%s[containers]\nvolumes = ['%s:/mnt']\n", conf, host.dir))
 		p.env = []string{"CONTAINERS_CONF=" + host.path("containers.conf")}
+		p.sh("test ! -e /mnt/config.json").passes("")
+		host.write("containers.conf", fmt.Sprintf("%s[containers]\ndevices = ['/dev/loop-control']\n", conf))
 		contains(t, p.sh("echo ran").expect(receipt.IsolationRefused).Message, "no-host-files")
 	}
+}
+
+func TestEngineWithAFullDiskJudgesNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.prefix = startDocker(t, "size=200m")
+	p.sh("cat /dev/zero >big || true; echo forbidden >found || true; ! test -s found", "--backend", "docker").expect(receipt.HostDiskFull)
 }
 
 func TestEngineRunsUnderGVisor(t *testing.T) {
@@ -208,7 +225,9 @@ func TestEngineRunsUnderGVisor(t *testing.T) {
 		return
 	}
 	p := newProject(t).write("file", "in\n")
-	got := p.sh("dmesg | grep -c 'Starting gVisor'; whoami; cat file; echo out >made", "--runtime", "runsc", "--artifact", "made").passes("1\nverify\nin\n")
+	kernel, err := os.ReadFile("/proc/sys/kernel/osrelease")
+	must(t, err)
+	got := p.sh("uname -r | grep -cvxF "+strings.TrimSpace(string(kernel))+"; whoami; cat file; echo out >made", "--runtime", "runsc", "--artifact", "made").passes("1\nverify\nin\n")
 	if got.Sandbox.Runtime != "runsc" || p.read(".verify/main/artifacts/made") != "out\n" {
 		t.Errorf("%+v", got)
 	}

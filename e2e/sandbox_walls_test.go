@@ -18,8 +18,8 @@ import (
 
 func TestSandboxHasNoPrivileges(t *testing.T) {
 	const none = "0000000000000000"
-	sandboxed(t).sh(`id; awk '/^(Cap|NoNewPrivs)/ {print $2}' /proc/self/status`).
-		passes("uid=10001(verify) gid=10001(verify)\n" + strings.Repeat(none+"\n", 5) + "1\n")
+	sandboxed(t).sh(`id -un; id -u; id -G; awk '/^(Cap|NoNewPrivs)/ {print $2}' /proc/self/status`).
+		passes("verify\n10001\n10001\n" + strings.Repeat(none+"\n", 5) + "1\n")
 }
 
 func TestSandboxIgnoresSetuid(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/org/verify-action/internal/backend"
+	"github.com/org/verify-action/internal/doctor"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/sandbox"
@@ -75,6 +76,7 @@ func (c *cachePruneCmd) Run(a *app, cache *cacheCmd) error {
 	if err != nil {
 		return err
 	}
+	doctor.Sweep(dir)
 	err = backend.EachUsed(a.ctx, dir, func(b sandbox.Backend) error {
 		freed, err := b.Prune(a.ctx, pruned.Keep)
 		pruned.Bytes += freed.Bytes

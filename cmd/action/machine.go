@@ -26,7 +26,7 @@ func (c *runCmd) openMachine(ctx context.Context, choice backend.Choice) (m veri
 		return m, err
 	}
 	doctor.Sweep(choice.CacheDir)
-	m.Doctor = doctor.Cached(choice.CacheDir, m.Backend.Name(), choice.Runtime)
+	m.Doctor = doctor.Cached(choice.CacheDir, m.Backend.Name(), m.Backend.Instance(), choice.Runtime)
 	if !c.prove || m.Doctor != nil && m.Doctor.Passed {
 		return m, nil
 	}

@@ -26,21 +26,23 @@ type Subject struct {
 	Boot    string `json:"boot"`
 	Backend string `json:"backend"`
 	Runtime string `json:"runtime,omitempty"`
+	// Engine is a hash of the engine's identity, version, kernel and runtime.
+	Engine string `json:"engine,omitempty"`
 }
 
-func subjectOf(backend, runtime string) Subject {
+func subjectOf(backend, engine, runtime string) Subject {
 	kernel := func(name string) string {
 		data, _ := os.ReadFile("/proc/sys/kernel/" + name)
 		return strings.TrimSpace(string(data))
 	}
-	return Subject{Binary: buildID("/proc/self/exe"), Kernel: kernel("osrelease"), Boot: kernel("random/boot_id"), Backend: backend, Runtime: runtime}
+	return Subject{Binary: buildID("/proc/self/exe"), Kernel: kernel("osrelease"), Boot: kernel("random/boot_id"), Backend: backend, Runtime: runtime, Engine: engine}
 }
 
 // known is false where one binary or boot could be taken for another.
 func (s Subject) known() bool { return s.Binary != "" && s.Kernel != "" && s.Boot != "" }
 
 func (s Subject) path(cacheDir string) string {
-	sum := sha256.Sum256([]byte(strings.Join([]string{s.Binary, s.Kernel, s.Boot, s.Backend, s.Runtime}, "\x00")))
+	sum := sha256.Sum256([]byte(strings.Join([]string{s.Binary, s.Kernel, s.Boot, s.Backend, s.Runtime, s.Engine}, "\x00")))
 	return filepath.Join(folder(cacheDir), fmt.Sprintf("%x.json", sum[:16]))
 }
 
@@ -70,9 +72,9 @@ func buildID(program string) string {
 	return fmt.Sprintf("%d bytes at %d", info.Size(), info.ModTime().UnixNano())
 }
 
-// Cached names the last report for this binary, kernel, boot, backend and runtime. It is nil if there is none.
-func Cached(cacheDir, backend, runtime string) *receipt.Doctor {
-	subject := subjectOf(backend, runtime)
+// Cached names the last report for this binary, kernel, boot, backend, engine and runtime. It is nil if there is none.
+func Cached(cacheDir, backend, engine, runtime string) *receipt.Doctor {
+	subject := subjectOf(backend, engine, runtime)
 	data, err := os.ReadFile(subject.path(cacheDir))
 	var r Report
 	if err != nil || json.Unmarshal(data, &r) != nil || r.Subject != subject || len(r.Proofs) == 0 || r.Passed != (r.named(Failed) == nil) {

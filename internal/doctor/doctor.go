@@ -58,7 +58,7 @@ type exam struct {
 // no sandbox could be built or the disk is full.
 func Run(ctx context.Context, opts Options) (*Report, error) {
 	started := time.Now()
-	report := newReport(opts.Version, subjectOf(opts.Machine.Backend.Name(), opts.Runtime))
+	report := newReport(opts.Version, subjectOf(opts.Machine.Backend.Name(), opts.Machine.Backend.Instance(), opts.Runtime))
 	for _, why := range opts.Machine.PassedOver {
 		report.PassedOver = append(report.PassedOver, text.Line(why, 1000))
 	}

@@ -47,45 +47,45 @@ func saved(t testing.TB, cache string, subject Subject, status Status) *Report {
 }
 
 func TestCacheHoldsOnlyForItsSubject(t *testing.T) {
-	here := subjectOf("docker", "runsc")
+	here := subjectOf("docker", "", "runsc")
 	for name, change := range map[string]func(*Subject){
 		"binary": func(s *Subject) { s.Binary += "x" }, "kernel": func(s *Subject) { s.Kernel += "x" }, "boot": func(s *Subject) { s.Boot += "x" },
-		"backend": func(s *Subject) { s.Backend = "podman" }, "runtime": func(s *Subject) { s.Runtime = "" },
+		"backend": func(s *Subject) { s.Backend = "podman" }, "runtime": func(s *Subject) { s.Runtime = "" }, "engine": func(s *Subject) { s.Engine = "other" },
 	} {
 		cache, other := t.TempDir(), here
 		change(&other)
 		saved(t, cache, other, Passed)
-		if Cached(cache, "docker", "runsc") != nil {
+		if Cached(cache, "docker", "", "runsc") != nil {
 			t.Errorf("a report for another %s was taken", name)
 		}
 		must(t, os.Rename(other.path(cache), here.path(cache)))
-		if Cached(cache, "docker", "runsc") != nil {
+		if Cached(cache, "docker", "", "runsc") != nil {
 			t.Errorf("a renamed report for another %s was taken", name)
 		}
 	}
 	cache := t.TempDir()
 	r := saved(t, cache, here, Failed)
 	want := &receipt.Doctor{Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(r.JSON())), CheckedAt: r.CheckedAt, Failed: Names()}
-	if diff := cmp.Diff(want, Cached(cache, "docker", "runsc")); diff != "" {
+	if diff := cmp.Diff(want, Cached(cache, "docker", "", "runsc")); diff != "" {
 		t.Error(diff)
 	}
 	for _, damaged := range [][]byte{nil, []byte("null"), r.JSON()[:200], bytes.Replace(r.JSON(), []byte(`"passed": false`), []byte(`"passed": true`), 1)} {
 		must(t, os.WriteFile(here.path(cache), damaged, 0o644))
-		if Cached(cache, "docker", "runsc") != nil {
+		if Cached(cache, "docker", "", "runsc") != nil {
 			t.Errorf("a damaged report was taken: %.100s", damaged)
 		}
 	}
 }
 
 func TestCacheIsWholeUnderConcurrentRuns(t *testing.T) {
-	cache, here := t.TempDir(), subjectOf("rootless", "")
+	cache, here := t.TempDir(), subjectOf("rootless", "", "")
 	saved(t, cache, here, Passed)
 	var wg sync.WaitGroup
 	for _, status := range []Status{Passed, Failed, Unavailable, Passed} {
 		wg.Go(func() {
 			for range 25 {
 				Sweep(cache)
-				if saved(t, cache, here, status); Cached(cache, "rootless", "") == nil {
+				if saved(t, cache, here, status); Cached(cache, "rootless", "", "") == nil {
 					t.Error("the report was missing or torn")
 				}
 			}
@@ -175,9 +175,9 @@ func TestManualNamesEveryProof(t *testing.T) {
 
 func BenchmarkCached(b *testing.B) {
 	cache := b.TempDir()
-	saved(b, cache, subjectOf("libcontainer", ""), Passed)
+	saved(b, cache, subjectOf("libcontainer", "", ""), Passed)
 	for b.Loop() {
-		if Sweep(cache); Cached(cache, "libcontainer", "") == nil {
+		if Sweep(cache); Cached(cache, "libcontainer", "", "") == nil {
 			b.Fatal("not cached")
 		}
 	}

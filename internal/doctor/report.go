@@ -56,7 +56,7 @@ func newReport(version string, subject Subject) *Report {
 
 // NoSandbox is the report of a machine that cannot isolate, for this cause.
 func NoSandbox(version string, cause error) *Report {
-	r := newReport(version, subjectOf("", ""))
+	r := newReport(version, subjectOf("", "", ""))
 	r.Problem = text.Line(cause.Error(), 4000)
 	return r
 }

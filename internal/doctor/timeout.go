@@ -49,7 +49,7 @@ func (e *exam) timeout(ctx context.Context) error {
 		case seen:
 			e.pass(timeoutHolds, "a sleeping step was stopped after %s under a limit of %s; its child, which ignored signals, is gone", text.Millis(t.Steps[0].ElapsedMs), text.Duration(limit))
 		default:
-			e.pass(timeoutHolds, "a sleeping step was stopped after %s under a limit of %s", text.Millis(t.Steps[0].ElapsedMs), text.Duration(limit))
+			e.pass(timeoutHolds, "a sleeping step was stopped after %s under a limit of %s; its child cannot be seen from here", text.Millis(t.Steps[0].ElapsedMs), text.Duration(limit))
 		}
 		e.judgeUID(t, uid, seen)
 		return nil

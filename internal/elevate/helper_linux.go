@@ -45,6 +45,9 @@ func Open(ctx context.Context, mode Mode, layerDir string) (sandbox.Backend, err
 // Name is the backend's name in a receipt.
 func (h *Helper) Name() string { return string(h.mode) }
 
+// Instance is part of sandbox.Backend.
+func (h *Helper) Instance() string { return "" }
+
 // Lacks are the walls that no sandbox of this helper has.
 func (h *Helper) Lacks() []sandbox.Lack { return h.lacks }
 

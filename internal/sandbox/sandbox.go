@@ -26,6 +26,8 @@ const (
 // Backend is one way to build sandboxes.
 type Backend interface {
 	Name() string
+	// Instance tells apart the engines that one host can reach. It is empty if this process builds the sandboxes.
+	Instance() string
 	// Lacks are the walls that it is known to lack before any sandbox is built.
 	Lacks() []Lack
 	// Load makes a resolved image ready for Start.

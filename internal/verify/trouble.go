@@ -54,7 +54,7 @@ func ReasonFor(err error) receipt.Reason {
 	return reason
 }
 
-var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s"'(=]|oci:|archive:)(/[^\s"'():,;]+)`) })
+var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s"'(=]|oci:|archive:|unix://)(/[^\s"'():,;]+)`) })
 
 // withoutHostPaths keeps this machine's layout out of a message that goes into
 // a receipt. The folders that we know may hold spaces, so they are cut first.

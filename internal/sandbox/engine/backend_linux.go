@@ -75,6 +75,8 @@ func hashSelf() (string, error) {
 
 func (b *backend) Name() string { return b.name }
 
+func (b *backend) Instance() string { return shortHash(b.can.identity) }
+
 func (b *backend) Lacks() []sandbox.Lack { return b.can.lacks() }
 
 func (b *backend) Sweep(ctx context.Context) error {

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -21,10 +22,14 @@ import (
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/sandbox/pid1"
 )
 
 // exitWithin is how long a first process gets to end by itself, which saves asking the engine.
 const exitWithin = 300 * time.Millisecond
+
+// fullBelow is the room, in bytes, at which the engine's disk counts as full. It allows for the time between two readings.
+const fullBelow = 32 << 20
 
 // box is one container.
 type box struct {
@@ -175,7 +180,9 @@ func (x *box) Counters(inside func(path string) []byte) (sandbox.Counters, error
 		return inside(path.Join("/sys/fs/cgroup", controller, file))
 	})
 	var err error
-	if inside("/etc/hostname") == nil {
+	if room, parseErr := strconv.ParseUint(string(inside(pid1.LeastRoom)), 10, 64); parseErr == nil && room < fullBelow {
+		now.HostDiskLost = 1
+	} else if parseErr != nil {
 		// The first process is gone, and only the engine can still say whether that was for want of memory.
 		err = x.Kill()
 	}
@@ -187,6 +194,7 @@ func (x *box) Counters(inside func(path string) []byte) (sandbox.Counters, error
 	c := &x.counters
 	c.PeakMemoryBytes, c.CPUNanos = max(c.PeakMemoryBytes, now.PeakMemoryBytes), max(c.CPUNanos, now.CPUNanos)
 	c.OOMKills, c.ForksRefused = max(c.OOMKills, now.OOMKills), max(c.ForksRefused, now.ForksRefused)
+	c.HostOOMKills, c.HostDiskLost = max(c.HostOOMKills, now.HostOOMKills), max(c.HostDiskLost, now.HostDiskLost)
 	return *c, err
 }
 

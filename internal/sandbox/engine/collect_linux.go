@@ -5,6 +5,7 @@ package engine
 import (
 	"archive/tar"
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,9 +44,12 @@ var errEnough = errors.New("enough")
 
 // each visits the entries, with their names and those of hard links' targets made relative to the workspace.
 func (stream workspaceTar) each(visit func(*tar.Header, io.Reader) error) error {
+	// The first entry is the folder itself: Docker calls it "workspace/", and podman "/".
+	var top string
 	relative := func(name string) string {
-		_, rest, _ := strings.Cut(path.Clean("/" + name)[1:], "/")
-		return path.Clean(rest)
+		name = path.Clean("/" + name)
+		top = cmp.Or(top, name)
+		return path.Clean("./" + strings.TrimPrefix(name, top))
 	}
 	err := stream(func(r io.Reader) error {
 		entries := tar.NewReader(bufio.NewReaderSize(r, 256<<10))

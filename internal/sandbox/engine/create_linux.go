@@ -41,6 +41,15 @@ func withinOwn(resource int, limit uint64) int64 {
 	return int64(limit)
 }
 
+// maxPids is what podman lowers its own limit on processes to, which it may then be unable to raise.
+func maxPids() uint64 {
+	limit := uint64(1 << 22)
+	if data, err := os.ReadFile("/proc/sys/kernel/pid_max"); err == nil {
+		_, _ = fmt.Sscan(string(data), &limit)
+	}
+	return limit
+}
+
 func ulimit(name string, n int64) string { return fmt.Sprintf("--ulimit=%s=%d:%d", name, n, n) }
 
 // createArgs spells out even what is the default, since an engine's configuration can change those.
@@ -48,7 +57,7 @@ func (b *backend) createArgs(name, image string, limits sandbox.Limits, openFile
 	args := []string{
 		"create", "--name=" + name, "--label=" + ownerLabel + "=" + thisProcess().String(), "--pull=never", "--interactive", "--log-driver=none",
 		"--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--user=" + user(), "--init=false",
-		"--ipc=private", "--cgroupns=private", "--hostname=" + sandbox.Hostname, "--workdir=/", "--env=" + pid1.Env, "--entrypoint=" + initPath,
+		"--ipc=private", "--cgroupns=private", "--hostname=" + sandbox.Hostname, "--workdir=/", "--env=" + pid1.Env, "--env=" + pid1.WatchRoom(sandbox.Workspace), "--entrypoint=" + initPath,
 		// A test may listen on port 80 and ping its own loopback.
 		"--sysctl=net.ipv4.ip_unprivileged_port_start=0", fmt.Sprintf("--sysctl=net.ipv4.ping_group_range=%d %d", sandbox.UID, sandbox.UID),
 		// At exactly 1 the kernel does not start the host's crash handler, as it would at 0.
@@ -81,7 +90,7 @@ func (b *backend) dockerArgs() []string {
 func (b *backend) podmanArgs() []string {
 	args := []string{
 		"--pid=private", "--uts=private", "--read-only-tmpfs=false", "--no-hosts", "--http-proxy=false", "--unsetenv-all",
-		"--systemd=false", "--sdnotify=ignore", "--umask=0022", ulimit("nproc", withinOwn(unix.RLIMIT_NPROC, 1<<22)),
+		"--systemd=false", "--sdnotify=ignore", "--umask=0022", ulimit("nproc", withinOwn(unix.RLIMIT_NPROC, maxPids())),
 	}
 	if b.can.remote {
 		// A service reads its mounts.conf whatever its client says, but a mount of ours takes the place.
@@ -123,10 +132,11 @@ func writeView(w *tar.Writer, view sandbox.View) error {
 		source := filepath.Join(view.Dir, name)
 		h := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), Uid: sandbox.UID, Gid: sandbox.UID, ModTime: info.ModTime(), Format: tar.FormatPAX}
 		switch {
-		case name == ".":
-			return nil
 		case info.IsDir():
-			h.Typeflag = tar.TypeDir
+			// The top is written too, since podman takes an empty archive for none.
+			if h.Typeflag = tar.TypeDir; name == "." {
+				h.Mode |= 0o700
+			}
 			return w.WriteHeader(h)
 		case !info.Mode().IsRegular():
 			h.Typeflag = tar.TypeSymlink

@@ -210,7 +210,7 @@ func (b *backend) Prune(ctx context.Context, keep []string) (freed layers.Usage,
 	if err = errors.Join(err, b.Sweep(ctx)); err != nil {
 		return freed, err
 	}
-	ids, err := b.ask(ctx, "images", "--quiet", "--filter", "label="+binaryLabel, b.repository())
+	ids, err := b.ask(ctx, "images", "--quiet", "--filter", "label="+binaryLabel, "--filter", "reference="+b.repository())
 	if err != nil || len(ids) == 0 {
 		return freed, err
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"runtime"
 	"slices"
@@ -29,10 +30,13 @@ type abilities struct {
 	gVisor bool
 	// remote is set for a podman that is the client of a service.
 	remote bool
+	// identity changes with the engine, its version, its kernel and its runtime.
+	identity string
 }
 
 type dockerInfo struct {
 	OSType, Architecture, CgroupVersion, DefaultRuntime string
+	ID, ServerVersion, KernelVersion                    string
 	MemoryLimit, SwapLimit, CPUCfsQuota, PidsLimit      bool
 	SecurityOptions, ServerErrors                       []string
 	Runtimes                                            map[string]struct{ Path, RuntimeType string }
@@ -41,11 +45,14 @@ type dockerInfo struct {
 type podmanInfo struct {
 	Host struct {
 		OS, Arch, CgroupVersion string
+		Hostname, Kernel        string
 		CgroupControllers       []string
 		ServiceIsRemote         bool
 		OCIRuntime              struct{ Name, Version string }
 		Security                struct{ Rootless bool }
 	}
+	Store   struct{ GraphRoot string }
+	Version struct{ Version string }
 }
 
 func isGVisor(names ...string) bool { return strings.Contains(strings.Join(names, " "), "runsc") }
@@ -69,6 +76,7 @@ func askDocker(ctx context.Context, c cli, wanted string) (abilities, error) {
 		unified: info.CgroupVersion == "2", memory: info.MemoryLimit, swap: info.SwapLimit, cpu: info.CPUCfsQuota, pids: info.PidsLimit,
 		remapped: slices.Contains(info.SecurityOptions, "name=userns") || slices.Contains(info.SecurityOptions, "name=rootless"),
 		gVisor:   isGVisor(name, used.Path, used.RuntimeType),
+		identity: fmt.Sprintln(info.ID, info.ServerVersion, info.KernelVersion, name, used),
 	}, nil
 }
 
@@ -88,7 +96,8 @@ func askPodman(ctx context.Context, c cli, wanted string) (abilities, error) {
 		os: host.OS, arch: host.Arch, unified: unified, remapped: host.Security.Rootless, remote: host.ServiceIsRemote,
 		// It does not say whether swap can be limited. Only inspect tells.
 		memory: has("memory"), swap: true, cpu: has("cpu"), pids: has("pids"),
-		gVisor: isGVisor(host.OCIRuntime.Name, host.OCIRuntime.Version),
+		gVisor:   isGVisor(host.OCIRuntime.Name, host.OCIRuntime.Version),
+		identity: fmt.Sprintln(host.Hostname, info.Store.GraphRoot, info.Version.Version, host.Kernel, host.OCIRuntime),
 	}, nil
 }
 

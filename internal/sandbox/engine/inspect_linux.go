@@ -113,5 +113,5 @@ func isForeignMount(m mount) bool {
 // isForeignVariable is about the first process. Steps inherit nothing from it.
 func isForeignVariable(entry string) bool {
 	name, value, _ := strings.Cut(entry, "=")
-	return entry != pid1.Env && value != "" && !slices.Contains([]string{"PATH", "HOME", "HOSTNAME", "TERM", "container"}, name)
+	return entry != pid1.Env && entry != pid1.WatchRoom(sandbox.Workspace) && value != "" && !slices.Contains([]string{"PATH", "HOME", "HOSTNAME", "TERM", "container"}, name)
 }

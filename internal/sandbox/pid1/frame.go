@@ -17,6 +17,12 @@ const Env = "_VERIFY_ACTION_INIT=1"
 // CAP_SETFCAP, go on as uid with no capabilities. It is one more environment entry.
 func Become(uid int) string { return fmt.Sprint("_VERIFY_ACTION_BECOME=", uid) }
 
+// WatchRoom makes the first process watch the free space of a folder's file system. It is one more environment entry.
+func WatchRoom(dir string) string { return "_VERIFY_ACTION_WATCH=" + dir }
+
+// LeastRoom, read as a file, is the fewest free bytes that WatchRoom has seen, in decimal.
+const LeastRoom = "least-room"
+
 // Self, as a command's first argument, runs the first process's own binary, which is in no image.
 const Self = "/proc/self/exe"
 

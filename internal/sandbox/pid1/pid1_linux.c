@@ -24,6 +24,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -50,6 +51,18 @@ static int nfds = FIRST_PIPE;
 
 static pid_t running;
 static uint32_t running_step;
+
+// Under an engine, only we can see the disk that the steps write to.
+enum { WATCH_EVERY_MS = 5 };
+static const char *watched;
+static unsigned long long least_room = ULLONG_MAX;
+
+static void watch(void)
+{
+	struct statfs st;
+	if (watched && statfs(watched, &st) == 0 && st.f_blocks > 0 && st.f_bavail * st.f_bsize < least_room)
+		least_room = st.f_bavail * st.f_bsize;
+}
 
 static void die(const char *what)
 {
@@ -259,6 +272,10 @@ static void confine(char *filter, uint32_t length)
 static void read_file(const char *path)
 {
 	char data[4096];
+	if (!strcmp(path, "least-room")) {
+		emit(FILE_DATA, 0, data, snprintf(data, sizeof data, "%llu", least_room));
+		return;
+	}
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	ssize_t n = fd < 0 ? 0 : read(fd, data, sizeof data);
 	emit(FILE_DATA, 0, data, n < 0 ? 0 : n);
@@ -338,14 +355,16 @@ static void serve(void)
 	fds[CHILDREN] = (struct pollfd){ .fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK), .events = POLLIN };
 	if (fds[CHILDREN].fd < 0)
 		die("signalfd");
+	watched = getenv("_VERIFY_ACTION_WATCH");
 	emit(READY, 0, NULL, 0);
 
 	for (;;) {
-		if (poll(fds, nfds, -1) < 0) {
+		if (poll(fds, nfds, watched && running ? WATCH_EVERY_MS : -1) < 0) {
 			if (errno == EINTR)
 				continue;
 			die("poll");
 		}
+		watch();
 		for (int i = FIRST_PIPE; i < nfds; i++)
 			if (fds[i].fd >= 0 && fds[i].revents)
 				relay(i);
