@@ -207,8 +207,6 @@ func TestEngineConfigurationLetsNothingIn(t *testing.T) {
 		must(t, err)
 		host.write("containers.conf", fmt.Sprintf("%s[containers]\nvolumes = ['%s:/mnt']\n", conf, host.dir))
 		p.env = []string{"CONTAINERS_CONF=" + host.path("containers.conf")}
-		p.sh("test ! -e /mnt/config.json").passes("")
-		host.write("containers.conf", fmt.Sprintf("%s[containers]\ndevices = ['/dev/loop-control']\n", conf))
 		contains(t, p.sh("echo ran").expect(receipt.IsolationRefused).Message, "no-host-files")
 	}
 }

@@ -42,7 +42,7 @@ func (b *box) Init() io.ReadWriter {
 	}{b.events, b.commands}
 }
 
-func (b *box) Built() sandbox.Built { return b.built }
+func (b *box) Built(func(string) []byte) sandbox.Built { return b.built }
 
 func (b *box) ask(op op) (reply, error) {
 	b.mu.Lock()

@@ -45,12 +45,12 @@ type Backend interface {
 type Box interface {
 	// Init is the stdin and stdout of the first process; see package pid1.
 	Init() io.ReadWriter
-	// Built says what the backend put in place.
-	Built() Built
+	// Built says what the backend put in place. inside returns a small file as the
+	// first process sees it, or nil if there is no such file or process.
+	Built(inside func(path string) []byte) Built
 	// Tun hands over the other end of the sandbox's default routes. It is nil if there is none.
 	Tun() *os.File
-	// Counters reads the kernel's counters. inside returns a small file as the
-	// first process sees it, or nil if there is no such file or process.
+	// Counters reads the kernel's counters.
 	Counters(inside func(path string) []byte) (Counters, error)
 	// Kill returns when every process is dead. It may be called more than
 	// once, and while Init is being read.

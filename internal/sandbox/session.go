@@ -50,7 +50,8 @@ func Attach(ctx context.Context, box Box) (*Session, error) {
 	if err != nil {
 		return nil, errors.Join(err, box.Kill())
 	}
-	s := &Session{box: box, init: client, built: box.Built()}
+	s := &Session{box: box, init: client}
+	s.built = box.Built(s.inside)
 	s.built.Walls, s.built.Lacks = slices.Clip(s.built.Walls), slices.Clip(s.built.Lacks)
 
 	filter, err := seccomp.Filter(runtime.GOARCH)
@@ -116,15 +117,17 @@ func (s *Session) watch() (answered func() bool) {
 
 // Counters reads the kernel's counters, between commands or after Finish.
 func (s *Session) Counters() (Counters, error) {
-	return s.box.Counters(func(path string) []byte {
-		if s.gone {
-			return nil
-		}
-		defer s.watch()()
-		data, err := s.init.ReadFile(path)
-		s.gone = err != nil
-		return data
-	})
+	return s.box.Counters(s.inside)
+}
+
+func (s *Session) inside(path string) []byte {
+	if s.gone {
+		return nil
+	}
+	defer s.watch()()
+	data, err := s.init.ReadFile(path)
+	s.gone = err != nil
+	return data
 }
 
 // Finish kills what the commands left running, delivers their last output and

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -162,7 +163,14 @@ func (x *box) Init() io.ReadWriter {
 	}{x.events, x.stdin}
 }
 
-func (x *box) Built() sandbox.Built { return x.built }
+func (x *box) Built(inside func(path string) []byte) sandbox.Built {
+	built := x.built
+	if !onlyOurMounts(string(inside("/proc/self/mounts"))) {
+		built.Walls = slices.DeleteFunc(slices.Clone(built.Walls), func(w sandbox.Wall) bool { return w == sandbox.NoHostFiles })
+		built.Lacks = append(slices.Clip(built.Lacks), sandbox.Lack{Wall: sandbox.NoHostFiles, Why: addsMounts})
+	}
+	return built
+}
 
 func (x *box) Tun() *os.File { return nil }
 

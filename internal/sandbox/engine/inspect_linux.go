@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,8 @@ import (
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/sandbox/pid1"
 )
+
+const addsMounts = "the engine adds mounts, devices or namespaces of the host (take them out of its configuration)"
 
 // container is what `container inspect` says, in the words that both engines use.
 type container struct {
@@ -80,8 +83,7 @@ func (b *backend) built(c container, asked sandbox.Limits) sandbox.Built {
 	held(sandbox.NoCapabilities, noCapabilities && !h.Privileged && len(h.CapAdd)+len(h.GroupAdd) == 0 && c.Config.User == user(), dropped)
 	held(sandbox.NoNewPrivileges, slices.Contains(h.SecurityOpt, "no-new-privileges"), dropped)
 	held(sandbox.ReadOnlyImage, h.ReadonlyRootfs, dropped)
-	held(sandbox.NoHostFiles, !slices.ContainsFunc(c.Mounts, isForeignMount) && len(c.Mounts) == len(volumes()) && len(h.Devices) == 0 && h.PidMode != "host" && h.IpcMode != "host",
-		"the engine adds mounts, devices or namespaces of the host (take them out of its configuration)")
+	held(sandbox.NoHostFiles, !slices.ContainsFunc(c.Mounts, isForeignMount) && len(c.Mounts) == len(volumes()) && len(h.Devices) == 0 && h.PidMode != "host" && h.IpcMode != "host", addsMounts)
 	held(sandbox.NoHostEnvironment, !slices.ContainsFunc(c.Config.Env, isForeignVariable), "the engine adds variables (take them out of its configuration)")
 	held(sandbox.PrivateUID, b.name == Podman || h.UsernsMode != "host", dropped)
 
@@ -104,6 +106,23 @@ func (b *backend) built(c container, asked sandbox.Limits) sandbox.Built {
 		}
 	}
 	return built
+}
+
+// onlyOurMounts reads the container's own table, since podman's inspect leaves out the volumes of its
+// configuration. Ours are counted, not named, because links in the image can move them.
+func onlyOurMounts(table string) bool {
+	targets := map[string]bool{}
+	for line := range strings.Lines(table) {
+		if fields := strings.Fields(line); len(fields) > 2 {
+			top, _, _ := strings.Cut(strings.TrimPrefix(fields[1], "/"), "/")
+			usual := slices.Contains([]string{"", "proc", "sys", "dev"}, top) || path.Base(fields[1]) == path.Base(podmanSecrets) && fields[2] == "tmpfs" ||
+				slices.Contains([]string{"hosts", "hostname", "resolv.conf", ".containerenv"}, path.Base(fields[1]))
+			if !usual {
+				targets[fields[1]] = true
+			}
+		}
+	}
+	return len(targets) == len(volumes())
 }
 
 func isForeignMount(m mount) bool {

@@ -117,7 +117,7 @@ func (c *Client) Confine(filter []byte) error {
 	return err
 }
 
-// ReadFile returns the first 4 KiB of a file in the sandbox, or nil if it cannot be read.
+// ReadFile returns the first 128 KiB of a file in the sandbox, or nil if it cannot be read.
 func (c *Client) ReadFile(path string) ([]byte, error) {
 	go c.send(frame{kind: kindReadFile, payload: []byte(path)})
 	f, err := c.await(kindFileData)

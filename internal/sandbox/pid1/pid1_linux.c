@@ -271,14 +271,16 @@ static void confine(char *filter, uint32_t length)
 // read_file answers with the start of a file, or with nothing.
 static void read_file(const char *path)
 {
-	char data[4096];
+	static char data[CHUNK];
 	if (!strcmp(path, "least-room")) {
 		emit(FILE_DATA, 0, data, snprintf(data, sizeof data, "%llu", least_room));
 		return;
 	}
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	ssize_t n = fd < 0 ? 0 : read(fd, data, sizeof data);
-	emit(FILE_DATA, 0, data, n < 0 ? 0 : n);
+	size_t size = 0;
+	for (ssize_t n; fd >= 0 && (n = read(fd, data + size, sizeof data - size)) > 0;)
+		size += n;
+	emit(FILE_DATA, 0, data, size);
 	if (fd >= 0)
 		close(fd);
 }
