@@ -41,6 +41,10 @@ type Receipt struct {
 	Artifacts        []Artifact `json:"artifacts"`
 	MissingArtifacts []string   `json:"missingArtifacts"`
 	Network          Network    `json:"network"`
+	// Tests is nil if the check declared and wrote no report.
+	Tests *Tests `json:"tests,omitempty"`
+	// Diagnostics are the places that a failed step's output names, where no report shows a failure.
+	Diagnostics []TestCase `json:"diagnostics,omitempty"`
 }
 
 // Tool names the release that wrote a receipt.

@@ -53,6 +53,16 @@ func (r *Receipt) Files() []File {
 	for _, a := range r.Artifacts {
 		files = append(files, File(a))
 	}
+	if t := r.Tests; t != nil {
+		if t.Cases != nil {
+			files = append(files, File(*t.Cases))
+		}
+		for _, report := range t.Reports {
+			if report.Copy != nil {
+				files = append(files, File(*report.Copy))
+			}
+		}
+	}
 	return files
 }
 

@@ -24,6 +24,7 @@ const (
 	PidsLimit      Reason = "pids_limit"
 	DiskLimit      Reason = "disk_limit"
 	NetworkAttempt Reason = "network_attempt"
+	TestsFailed    Reason = "tests_failed"
 )
 
 // Reasons for Blocked.
@@ -35,6 +36,7 @@ const (
 	CommandNotFound    Reason = "command_not_found"
 	Cancelled          Reason = "cancelled"
 	HostDiskFull       Reason = "host_disk_full"
+	NoVerdict          Reason = "no_verdict"
 	InternalError      Reason = "internal_error"
 )
 
@@ -47,7 +49,7 @@ func (r Reason) Verdict() Verdict {
 	switch r {
 	case "":
 		return Passed
-	case ExitCode, Timeout, OutOfMemory, PidsLimit, DiskLimit, NetworkAttempt:
+	case ExitCode, Timeout, OutOfMemory, PidsLimit, DiskLimit, NetworkAttempt, TestsFailed:
 		return Failed
 	default:
 		return Blocked

@@ -1,0 +1,80 @@
+// Package format reads test reports as their runners write them, one case at a
+// time and in bounded memory. It knows nothing of the files that they speak of.
+package format
+
+import "time"
+
+// Name is a format of report.
+type Name string
+
+// The formats.
+const (
+	JUnit  Name = "junit"
+	GoTest Name = "gotest"
+	TAP    Name = "tap"
+	TRX    Name = "trx"
+	NUnit  Name = "nunit"
+	XUnit  Name = "xunit"
+	CTRF   Name = "ctrf"
+	SARIF  Name = "sarif"
+)
+
+// Status is how a case ended. An error counts as failed, and a pass on retry as passed.
+type Status string
+
+// The statuses.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Kind tells a test from what else a report may count.
+type Kind string
+
+// The kinds.
+const (
+	Test Kind = ""
+	// Unloadable is a file or package that did not compile or import, so that its tests never ran.
+	Unloadable Kind = "unloadable"
+	// Crash is a failure of the run itself: a bail-out, a package that died outside any test, a test that never finished.
+	Crash Kind = "crash"
+	// Finding is a result of static analysis.
+	Finding Kind = "finding"
+)
+
+// Bounds on what is kept of one case, in bytes. A longer Detail keeps its start and its end.
+const (
+	MaxName    = 1 << 10
+	MaxMessage = 4 << 10
+	MaxDetail  = 64 << 10
+)
+
+// Case is one leaf of a report. Its text is valid UTF-8 with no escape sequences, and otherwise as the report has it.
+type Case struct {
+	// Suite is what holds the case: its class, Go package or file, or the titles above it joined by " > ".
+	// With Name it identifies a test, and is the same in every run of that test.
+	Suite, Name string
+	Status      Status
+	Kind        Kind
+	Flaky       bool
+	// Level is error, warning or notice for a Finding.
+	Level    string
+	Duration time.Duration
+	// File and Line are what the report's own fields say, for a passed case too. They may be empty.
+	File string
+	Line int
+	// Message says what went wrong, or why the case was skipped. Detail is the stack trace and output of a failure.
+	Message, Detail string
+}
+
+// Emit takes each case in the report's order. An error stops the reading.
+type Emit func(Case) error
+
+// Summary is what a report says beyond its cases.
+type Summary struct {
+	Format Name
+	// Doubt, if set, is a clause that says why the cases are not the whole truth, as when the header
+	// claims failures that no case shows, or fewer tests ran than were planned. Such a report is no pass.
+	Doubt string
+}
