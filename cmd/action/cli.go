@@ -56,11 +56,13 @@ type app struct {
 }
 
 type commands struct {
-	Run    runCmd    `cmd:"" help:"Run the plan's checks, or one command, in a sandbox."`
-	Pin    pinCmd    `cmd:"" help:"Print an image with its digest, or pin the plan's images in place."`
-	Show   showCmd   `cmd:"" help:"Print receipts for a person."`
-	Doctor doctorCmd `cmd:"" help:"Prove the isolation on this machine."`
-	Cache  cacheCmd  `cmd:"" help:"Show or trim the cache."`
+	Run      runCmd      `cmd:"" help:"Run the plan's checks, or one command, in a sandbox."`
+	Pin      pinCmd      `cmd:"" help:"Print an image with its digest, or pin the plan's images in place."`
+	Show     showCmd     `cmd:"" help:"Print receipts for a person."`
+	Report   reportCmd   `cmd:"" help:"Read test reports, and print their counts and failures."`
+	Download downloadCmd `cmd:"" help:"Fetch the receipts of a workflow run or a pull request."`
+	Doctor   doctorCmd   `cmd:"" help:"Prove the isolation on this machine."`
+	Cache    cacheCmd    `cmd:"" help:"Show or trim the cache."`
 
 	Action  actionCmd        `cmd:"" hidden:""`
 	Version kong.VersionFlag `help:"Print the version."`
