@@ -26,6 +26,7 @@ type runCmd struct {
 	Workdir      string   `placeholder:"DIR" help:"The folder in the workspace where steps start."`
 	Env          []string `sep:"none" placeholder:"K=V" help:"Set a variable in the sandbox. May be repeated."`
 	Artifact     []string `sep:"none" placeholder:"GLOB" help:"Keep the files that match. May be repeated."`
+	Report       []string `sep:"none" placeholder:"GLOB" help:"Read the test reports that match, or stdout. May be repeated."`
 	Network      string   `placeholder:"deny|fail" help:"Whether an attempt to reach the network, which is always refused, also fails the check."`
 	Without      []string `sep:"," placeholder:"WALL" help:"A limit, such as disk-limit, to run without if the backend lacks it."`
 
@@ -44,6 +45,10 @@ type runCmd struct {
 	script *plan.Step
 	// prove makes the run wait for the proof set, unless it has passed on this machine.
 	prove bool
+	// flags are what the Action made of its inputs.
+	flags []string
+	// wrote is the out folder, once it is this run's and not an earlier one's.
+	wrote string
 }
 
 // Run is `verify-action run`.
@@ -104,6 +109,7 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 		return nil, usageUnlessFull(err)
 	}
 	defer out.Close()
+	c.wrote = out.Dir()
 	if _, inside := within(at.workspace, at.cache); inside {
 		log.Notice("the cache is in the workspace, where `git clean` cannot remove root's layers; run `verify-action cache prune --all` first, or move it")
 	}
@@ -137,7 +143,7 @@ func usageUnlessFull(err error) error {
 
 // loadPlan returns the plan with the flags applied, and where it came from.
 func (c *runCmd) loadPlan(workspace string) (p *plan.Plan, from string, err error) {
-	overrides := plan.Overrides{Image: c.Image, Workdir: c.Workdir, Env: c.Env, Artifacts: c.Artifact, Network: c.Network, Without: c.Without, Limits: map[string]string{}}
+	overrides := plan.Overrides{Image: c.Image, Workdir: c.Workdir, Env: c.Env, Artifacts: c.Artifact, Reports: c.Report, Network: c.Network, Without: c.Without, Limits: map[string]string{}}
 	for key, value := range map[string]string{
 		"timeout": c.Timeout, "memory": c.Memory, "cpus": c.CPUs, "pids": c.Pids, "disk": c.Disk, "shm": c.Shm, "log": c.Log,
 	} {

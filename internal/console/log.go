@@ -67,9 +67,16 @@ func (l *Log) Notice(message string) {
 	l.say(l.opts.paint(faint, "verify-action: "+text.Line(message, maxLine)))
 }
 
-// CheckEnded prints the verdict with its reason and message, and the warnings.
+// CheckEnded prints the first failures, the warnings, and the verdict with its reason and message.
 func (l *Log) CheckEnded(r *receipt.Receipt) {
 	l.endStreams()
+	failures := Failures(r)
+	for _, c := range failures[:min(len(failures), maxLiveFailures)] {
+		l.say(l.opts.paint(red, "failed:") + " " + failureLine(c))
+	}
+	if more := len(failures) - maxLiveFailures; more > 0 {
+		l.say(l.opts.paint(faint, "`verify-action show` lists more failures"))
+	}
 	for _, warning := range r.Warnings {
 		l.say(l.opts.paint(yellow, "warning:") + " " + text.Line(warning, maxLine))
 	}

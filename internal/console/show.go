@@ -61,11 +61,11 @@ func (p *page) receipt(run *receipt.Run, i int) {
 	if !r.StartedAt.IsZero() {
 		p.field("started", r.StartedAt.UTC().Format(time.RFC3339))
 	}
-	p.field("image", image(r.Image)...)
-	p.field("source", source(r.Source)...)
+	p.field("image", Image(r.Image)...)
+	p.field("source", Source(r.Source)...)
 	p.field("backend", Backend(r.Sandbox))
 	p.field("walls", strings.Join(r.Sandbox.Enforced, ", "))
-	p.field("limits", limits(r.Sandbox.Limits))
+	p.field("limits", Limits(r.Sandbox.Limits))
 	if r.Usage != (receipt.Usage{}) {
 		p.field("used", fmt.Sprintf("%s of CPU, %s of memory at the peak", text.Millis(r.Usage.CPUMs), text.Size(r.Usage.PeakMemoryBytes)))
 	}
@@ -75,6 +75,7 @@ func (p *page) receipt(run *receipt.Run, i int) {
 	if left := len(r.Plan.Check.Steps) - len(r.Steps); left > 0 {
 		p.field("not run", text.Count(left, "step"))
 	}
+	p.tests(r)
 	artifacts := make([]string, len(r.Artifacts))
 	for n, a := range r.Artifacts {
 		artifacts[n] = fmt.Sprintf("%s (%s)", text.Line(a.Path, maxName), text.Size(a.Bytes))
@@ -132,7 +133,8 @@ func Denials(n receipt.Network) []string {
 	return lines
 }
 
-func image(img receipt.Image) []string {
+// Image describes a receipt's image, in lines.
+func Image(img receipt.Image) []string {
 	lines := []string{img.Ref}
 	if img.Digest != "" && !strings.HasSuffix(img.Ref, img.Digest) {
 		lines = append(lines, img.Digest)
@@ -143,7 +145,8 @@ func image(img receipt.Image) []string {
 	return append(lines, img.Platform)
 }
 
-func source(s receipt.Source) []string {
+// Source describes what was judged, in lines.
+func Source(s receipt.Source) []string {
 	var lines []string
 	switch {
 	case s.Commit != "" && s.Dirty:
@@ -160,7 +163,8 @@ func source(s receipt.Source) []string {
 	return lines
 }
 
-func limits(l receipt.Limits) string {
+// Limits lists the limits that held.
+func Limits(l receipt.Limits) string {
 	var parts []string
 	add := func(held bool, part string) {
 		if held {

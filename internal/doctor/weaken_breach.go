@@ -74,7 +74,7 @@ func (b weakBox) Tun() *os.File {
 func (b weakBox) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Collected, error) {
 	if breach() == noLinkEscape && req.Globs[0] == probe.Links {
 		data, _ := os.ReadFile(filepath.Join(b.checkout, probe.PlantedLink))
-		_ = visit(probe.PlantedLink, bytes.NewReader(data))
+		_ = visit(sandbox.File{Path: probe.PlantedLink}, bytes.NewReader(data))
 	}
 	return b.Box.Collect(req, visit)
 }

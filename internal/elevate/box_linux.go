@@ -69,7 +69,7 @@ func (b *box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 	defer b.mu.Unlock()
 	var visitErr error
 	r, err := b.call.ask(request{Op: opCollect, Collection: req})
-	for err == nil && r.File != "" {
+	for err == nil && r.File.Path != "" {
 		content := &pieces{call: b.call}
 		if visitErr == nil {
 			visitErr = visit(r.File, content)

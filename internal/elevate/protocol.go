@@ -70,7 +70,7 @@ type reply struct {
 	Counters sandbox.Counters
 	// Each collected file is one reply with its name, then its content in
 	// pieces, then an empty piece. Collected comes last.
-	File      string
+	File      sandbox.File
 	Piece     []byte
 	Collected sandbox.Collected
 }

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/sandbox/native"
 )
 
@@ -138,7 +139,7 @@ func serveBox(c *call, box *native.Box) {
 			box.Kill()
 		case opCollect:
 			piece := make([]byte, 256<<10)
-			r.Collected, err = box.Collect(req.Collection, func(name string, content io.Reader) error { return sendFile(c, name, content, piece) })
+			r.Collected, err = box.Collect(req.Collection, func(file sandbox.File, content io.Reader) error { return sendFile(c, file, content, piece) })
 		default:
 			err = fmt.Errorf("malformed request %d", req.Op)
 		}
@@ -147,8 +148,8 @@ func serveBox(c *call, box *native.Box) {
 	}
 }
 
-func sendFile(c *call, name string, content io.Reader, piece []byte) error {
-	if err := c.enc.Encode(reply{File: name}); err != nil {
+func sendFile(c *call, file sandbox.File, content io.Reader, piece []byte) error {
+	if err := c.enc.Encode(reply{File: file}); err != nil {
 		return err
 	}
 	for {

@@ -27,13 +27,22 @@ func (d *decoder) planFields(p *Plan, defaults *Check) []field {
 }
 
 func (d *decoder) checkFields(p *Plan, c *Check) []field {
+	var typed typedGlobs
 	return append(d.sharedFields(c),
 		field{"workdir", func(n *node) { d.set(&c.Workdir, n, "workdir", cleanWorkdir) }},
 		field{"steps", func(n *node) { c.Steps = d.steps(n, "steps") }},
 		field{"artifacts", func(n *node) {
 			c.Artifacts = d.globs(n, "artifacts", func(glob string) (string, error) {
-				p.written[c.Name] = append(p.written[c.Name], glob)
+				typed.artifacts = append(typed.artifacts, glob)
+				p.written[c.Name] = typed
 				return cleanArtifact(glob, c.Workdir)
+			})
+		}},
+		field{"reports", func(n *node) {
+			c.Reports = d.globs(n, "reports", func(glob string) (string, error) {
+				typed.reports = append(typed.reports, glob)
+				p.written[c.Name] = typed
+				return cleanReport(glob, c.Workdir)
 			})
 		}},
 		field{"exclude", func(n *node) { c.Exclude = d.globs(n, "exclude", cleanExclude) }},
@@ -65,7 +74,7 @@ func (d *decoder) sharedFields(c *Check) []field {
 }
 
 func (d *decoder) plan(root *node) *Plan {
-	p := &Plan{written: map[string][]string{}}
+	p := &Plan{written: map[string]typedGlobs{}}
 	defaults := newCheck()
 	// Keys that start with x- are there to hold anchors.
 	top := *root

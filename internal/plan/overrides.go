@@ -17,23 +17,24 @@ type Overrides struct {
 	// Env holds NAME=value entries.
 	Env       []string
 	Artifacts []string
+	Reports   []string
 	Without   []string
 	// Limits maps keys of LimitKeys to values as a plan spells them.
 	Limits map[string]string
 }
 
-// Apply lets o win over every check's own settings, and adds its artifacts.
+// Apply lets o win over every check's own settings, and adds its artifacts and reports.
 // Digest stays that of the file. After an error, p is unchanged.
 func (p *Plan) Apply(o Overrides) error {
 	checks := slices.Clone(p.Checks)
-	written := map[string][]string{}
+	written := map[string]typedGlobs{}
 	for i := range checks {
 		c := &checks[i]
 		own, ok := p.written[c.Name]
 		if !ok {
-			own = c.Artifacts
+			own = typedGlobs{c.Artifacts, c.Reports}
 		}
-		written[c.Name] = slices.Concat(own, o.Artifacts)
+		written[c.Name] = typedGlobs{slices.Concat(own.artifacts, o.Artifacts), slices.Concat(own.reports, o.Reports)}
 		if err := c.apply(o, written[c.Name]); err != nil {
 			return err
 		}
@@ -42,7 +43,7 @@ func (p *Plan) Apply(o Overrides) error {
 	return nil
 }
 
-func (c *Check) apply(o Overrides, artifacts []string) error {
+func (c *Check) apply(o Overrides, typed typedGlobs) error {
 	var errs []error
 	note := func(key string, err error) {
 		if err != nil && len(errs) < maxProblems {
@@ -82,10 +83,16 @@ func (c *Check) apply(o Overrides, artifacts []string) error {
 		note("", c.Limits.Set(key, o.Limits[key]))
 	}
 	c.Artifacts = []string{}
-	for _, glob := range artifacts {
+	for _, glob := range typed.artifacts {
 		clean, err := cleanArtifact(glob, c.Workdir)
 		note("artifacts: ", err)
 		c.Artifacts = appendNew(c.Artifacts, clean)
+	}
+	c.Reports = nil
+	for _, glob := range typed.reports {
+		clean, err := cleanReport(glob, c.Workdir)
+		note("reports: ", err)
+		c.Reports = appendNew(c.Reports, clean)
 	}
 	return errors.Join(errs...)
 }

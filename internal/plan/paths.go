@@ -116,9 +116,27 @@ func cleanArtifact(glob, workdir string) (string, error) {
 	}
 	rest, ok := strings.CutPrefix(rel+"/", workdir+"/")
 	if !ok {
-		return "", fmt.Errorf("%s is outside the workdir %s, where artifacts are collected; have a step copy it there", quote(glob), quote(workdir))
+		return "", fmt.Errorf("%s is outside the workdir %s, where files are collected; have a step copy it there", quote(glob), quote(workdir))
 	}
 	return path.Clean(rest), nil
+}
+
+// What a check's reports can name besides files of the workspace.
+const (
+	// StdoutReport is all that the steps write to stdout.
+	StdoutReport = "stdout"
+	// ReportsFolder starts a glob that must match in that folder.
+	ReportsFolder = "$VERIFY_REPORTS"
+)
+
+func cleanReport(glob, workdir string) (string, error) {
+	for _, folder := range []string{ReportsFolder, "${VERIFY_REPORTS}", "/verify/reports"} {
+		if rest, ok := strings.CutPrefix(glob, folder); ok && (rest == "" || rest[0] == '/') {
+			rest, err := cleanArtifact("."+rest, ".")
+			return path.Join(ReportsFolder, rest), err
+		}
+	}
+	return cleanArtifact(glob, workdir)
 }
 
 // cleanExclude keeps what slashes mean in .gitignore: one at the start or in the

@@ -15,10 +15,12 @@ type Plan struct {
 	// Checks are in the order of the file.
 	Checks []Check
 
-	// written holds each check's artifacts as they were typed, since what
+	// written holds each check's globs as they were typed, since what
 	// "/workspace/x" comes to depends on a workdir that a flag may change.
-	written map[string][]string
+	written map[string]typedGlobs
 }
+
+type typedGlobs struct{ artifacts, reports []string }
 
 // Check is one sandbox and the steps that run in it. Its JSON form uses the
 // plan's own keys and spellings, so a receipt's copy reads as a plan does.
@@ -34,6 +36,8 @@ type Check struct {
 	Limits  Limits            `json:"limits"`
 	// Artifacts are clean globs relative to Workdir, and under it.
 	Artifacts []string `json:"artifacts"`
+	// Reports are like Artifacts, or StdoutReport, or globs under ReportsFolder.
+	Reports []string `json:"reports,omitempty"`
 	// Exclude holds clean globs relative to the workspace. One without a slash
 	// matches at any depth; a leading slash ties it to the root, and a trailing
 	// one matches only folders.

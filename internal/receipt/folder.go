@@ -72,12 +72,18 @@ func (f *Folder) Create(name string) (*os.File, error) {
 	return createFile(f.root, name)
 }
 
-// Describe hashes a file as it is now.
-func (f *Folder) Describe(path string) (File, error) {
+// Open reads a file that Add or Create made.
+func (f *Folder) Open(path string) (*os.File, error) {
 	if err := checkName(path); err != nil {
-		return File{}, err
+		return nil, err
 	}
 	file, _, err := openRegular(f.root, path)
+	return file, err
+}
+
+// Describe hashes a file as it is now.
+func (f *Folder) Describe(path string) (File, error) {
+	file, err := f.Open(path)
 	if err != nil {
 		return File{}, err
 	}

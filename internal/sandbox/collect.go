@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -21,15 +22,29 @@ const (
 
 // Collection asks for the files that match globs. A folder that matches stands for all that is in it.
 type Collection struct {
-	// Dir is the folder of the workspace that Globs and the results are relative to.
+	// Volume is Workspace or Reports.
+	Volume string
+	// Dir is the folder of the volume that Globs and the results are relative to.
 	Dir      string
 	Globs    []string
 	MaxFiles int
 	MaxBytes int64
+	// Unlocked also skips what its owner cannot write to: that is how a forged report would be kept from being replaced.
+	Unlocked bool
 }
 
-// Visitor receives one regular file.
-type Visitor func(path string, content io.Reader) error
+// VolumeMode is the mode that the home and reports folders start with.
+const VolumeMode = 0o755
+
+// File is a regular file that is handed over.
+type File struct {
+	Path    string
+	Size    int64
+	ModTime time.Time
+}
+
+// Visitor receives one file.
+type Visitor func(file File, content io.Reader) error
 
 // Collected says what a Collection did not bring.
 type Collected struct {
@@ -57,8 +72,14 @@ func NewPicker(req Collection) *Picker {
 	return &Picker{req: req, found: make([]bool, len(req.Globs))}
 }
 
-// Enter reports whether a folder may hold a wanted file.
-func (p *Picker) Enter(dir string) bool {
+// Enter reports whether a folder may hold a wanted file. The collection's own folder is ".".
+func (p *Picker) Enter(dir string, mode fs.FileMode) bool {
+	if p.req.Unlocked && (mode&0o700 != 0o700 || dir == "." && mode.Perm() != VolumeMode) {
+		p.skip(dir, changedMode(mode))
+	}
+	if dir == "." {
+		return true
+	}
 	if !slices.ContainsFunc(p.req.Globs, func(glob string) bool { return leadsTo(dir, glob) }) {
 		return false
 	}
@@ -73,7 +94,7 @@ func (p *Picker) Enter(dir string) bool {
 func (p *Picker) Take(name string, mode fs.FileMode, size int64) bool {
 	var globs []int
 	for i, glob := range p.req.Globs {
-		if covers(glob, name) {
+		if Covers(glob, name) {
 			globs = append(globs, i)
 		}
 	}
@@ -83,6 +104,8 @@ func (p *Picker) Take(name string, mode fs.FileMode, size int64) bool {
 	case len(globs) == 0:
 	case !mode.IsRegular():
 		p.skip(name, "it is not a regular file")
+	case p.req.Unlocked && mode&0o600 != 0o600:
+		p.skip(name, changedMode(mode))
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, isControl) || len(name) > maxPathBytes:
 		p.skip(name, "its name is too long or not plain text")
 	case p.files >= p.req.MaxFiles:
@@ -124,8 +147,8 @@ func (p *Picker) onTheWay(name string) bool {
 	return slices.ContainsFunc(p.req.Globs, func(glob string) bool { return strings.HasPrefix(glob, name+"/") })
 }
 
-// covers reports whether glob matches name or a folder above it.
-func covers(glob, name string) bool {
+// Covers reports whether glob matches name or a folder above it.
+func Covers(glob, name string) bool {
 	for ; name != "."; name = path.Dir(name) {
 		// The comparison finds a name such as pages/[id].html, which does not match itself as a glob.
 		if glob == name || doublestar.MatchUnvalidated(glob, name) {
@@ -151,6 +174,10 @@ func leadsTo(dir, glob string) bool {
 		}
 	}
 	return true
+}
+
+func changedMode(mode fs.FileMode) string {
+	return fmt.Sprintf("its mode was changed to %03o", mode.Perm())
 }
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }

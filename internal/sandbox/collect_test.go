@@ -20,7 +20,7 @@ func TestPickerNeverPrunesAFolderThatHoldsAMatch(t *testing.T) {
 		glob := joined("a", "b", "*", "**", "[ab]", "{a,b/a}", "?").Draw(t, "glob")
 		for _, name := range rapid.SliceOfN(joined("a", "b", "[ab]"), 20, 20).Draw(t, "names") {
 			for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-				if covers(glob, name) && !leadsTo(dir, glob) {
+				if Covers(glob, name) && !leadsTo(dir, glob) {
 					t.Fatalf("%s matches %s, but %s is not entered", glob, name, dir)
 				}
 			}
@@ -43,7 +43,7 @@ func TestPickerHoldsItsLimits(t *testing.T) {
 	want := Collected{Missing: []string{"big", "*.log"}, Skipped: []Skipped{
 		{"big", "a check may return at most 1 MiB"}, {"\xff.txt", "its name is too long or not plain text"}, {"c.txt", "a check may return at most 2 files"},
 	}}
-	if diff := cmp.Diff(want, p.Result()) + cmp.Diff([]string{"a.txt", "b.txt"}, taken); diff != "" || p.Enter("node_modules") {
+	if diff := cmp.Diff(want, p.Result()) + cmp.Diff([]string{"a.txt", "b.txt"}, taken); diff != "" || p.Enter("node_modules", 0o755) {
 		t.Errorf("wrong choice:\n%s", diff)
 	}
 }

@@ -55,7 +55,7 @@ type Box interface {
 	// Kill returns when every process is dead. It may be called more than
 	// once, and while Init is being read.
 	Kill() error
-	// Collect hands over files of the workspace view. It is refused before Kill.
+	// Collect hands over files of a volume. It is refused before Kill.
 	Collect(req Collection, visit Visitor) (Collected, error)
 	// Close removes all that is left of the sandbox.
 	Close() error

@@ -20,9 +20,9 @@ func (a *attempt) collectArtifacts(box sandbox.Box) error {
 	if len(a.check.Artifacts) == 0 {
 		return nil
 	}
-	req := sandbox.Collection{Dir: a.check.Workdir, Globs: a.check.Artifacts, MaxFiles: maxArtifacts, MaxBytes: maxArtifactBytes}
-	result, err := box.Collect(req, func(name string, content io.Reader) error {
-		file, err := a.folder.Add("artifacts/"+name, content)
+	req := sandbox.Collection{Volume: sandbox.Workspace, Dir: a.check.Workdir, Globs: a.check.Artifacts, MaxFiles: maxArtifacts, MaxBytes: maxArtifactBytes}
+	result, err := box.Collect(req, func(found sandbox.File, content io.Reader) error {
+		file, err := a.folder.Add("artifacts/"+found.Path, content)
 		if err == nil {
 			a.receipt.Artifacts = append(a.receipt.Artifacts, receipt.Artifact(file))
 		}

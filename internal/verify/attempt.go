@@ -26,6 +26,9 @@ type attempt struct {
 	folder  *receipt.Folder
 	receipt *receipt.Receipt
 	seen    observation
+	view    sandbox.View
+	// spools hold each step's whole stdout, if that is a report.
+	spools []*spool
 }
 
 func (r *Runner) attempt(job Job, folder *receipt.Folder) *attempt {
@@ -60,8 +63,8 @@ func (a *attempt) launch(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	view, err := a.identifySource(ctx)
-	if err != nil {
+	var err error
+	if a.view, err = a.identifySource(ctx); err != nil {
 		return err
 	}
 	// The backend comes before the image, so that nothing is fetched for a machine that cannot run it.
@@ -74,7 +77,7 @@ func (a *attempt) launch(ctx context.Context) error {
 		return err
 	}
 	l := a.check.Limits
-	spec := sandbox.Spec{Image: image.ManifestDigest, Layers: image.Layers, Workspace: view, Limits: sandbox.Limits{Memory: int64(l.Memory), Disk: int64(l.Disk), Shm: int64(l.Shm), CPUs: l.CPUs, Pids: l.Pids}}
+	spec := sandbox.Spec{Image: image.ManifestDigest, Layers: image.Layers, Workspace: a.view, Limits: sandbox.Limits{Memory: int64(l.Memory), Disk: int64(l.Disk), Shm: int64(l.Shm), CPUs: l.CPUs, Pids: l.Pids}}
 	box, err := backend.Start(ctx, spec)
 	if err != nil {
 		return err

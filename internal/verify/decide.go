@@ -25,6 +25,8 @@ type observation struct {
 	// total counts over the sandbox's whole life.
 	total   sandbox.Counters
 	network receipt.Network
+	// tests is nil if no report was declared or written. They are the code's own words, so they can only take a pass away.
+	tests *receipt.Tests
 	// mishap is a fault of ours or the host's after the steps had started.
 	mishap *decision
 }
@@ -75,6 +77,7 @@ func decide(o observation) (decision, []string) {
 			warnings = append(warnings, fmt.Sprintf("The check %s; if that was not meant, %s.", l.what, l.fix))
 		}
 	}
+	warnings = append(warnings, reportWarnings(o.tests, d)...)
 	if o.mishap != nil && d != *o.mishap {
 		warnings = append(warnings, o.mishap.message)
 	}
@@ -97,21 +100,29 @@ func firstReason(o observation) decision {
 	}
 	for i, step := range o.steps {
 		if step.Code != 0 || step.lost {
-			return o.failure(i)
+			d := o.failure(i)
+			if d.reason == receipt.ExitCode && failedTests(o.tests) > 0 {
+				return decision{reason: receipt.TestsFailed, message: testFailure(o.tests) + "."}
+			}
+			return d
 		}
 	}
 	switch {
+	case failedTests(o.tests) > 0:
+		return decision{reason: receipt.TestsFailed, message: testFailure(o.tests) + ", though no step exited with an error."}
 	case o.mishap != nil:
 		return *o.mishap
 	case len(o.steps) == 0 || len(o.steps) != len(o.check.Steps):
 		// A pass needs evidence of every step, not just the lack of a failure.
 		return decision{receipt.InternalError, fmt.Sprintf("Only %d of %s ran.", len(o.steps), text.Count(len(o.check.Steps), "step")), true}
+	case len(reportProblems(o.tests)) > 0:
+		return decision{reason: receipt.NoVerdict, message: reportProblems(o.tests)[0]}
 	case o.check.Network == plan.NetworkFail && len(o.network.Denied) > 0:
 		return decision{reason: receipt.NetworkAttempt, message: fmt.Sprintf("The check tried to reach %s, which `network: fail` forbids.", o.network.Denied[0])}
 	case len(o.steps) == 1:
-		return decision{message: "The step exited with status 0."}
+		return decision{message: "The step exited with status 0" + testSuccess(o.tests) + "."}
 	}
-	return decision{message: fmt.Sprintf("All %d steps exited with status 0.", len(o.steps))}
+	return decision{message: fmt.Sprintf("All %d steps exited with status 0%s.", len(o.steps), testSuccess(o.tests))}
 }
 
 // failure explains why step i did not succeed.

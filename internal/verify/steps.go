@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
@@ -59,6 +60,10 @@ func (a *attempt) openLogs(number int) (stepLogs, error) {
 	if err != nil {
 		return stepLogs{}, errors.Join(err, stdout.Close(), a.folder.Remove(stdout.path))
 	}
+	if slices.Contains(a.check.Reports, plan.StdoutReport) {
+		whole := newSpool(a.Workspace.CacheDir)
+		stdout.whole, a.spools = whole, append(a.spools, whole)
+	}
 	return stepLogs{stdout, stderr}, nil
 }
 
@@ -95,7 +100,10 @@ func (a *attempt) gather(ctx context.Context, session *sandbox.Session, box sand
 	}
 	// Whoever cancelled will not wait for a gigabyte to be copied.
 	if err == nil && ctx.Err() == nil {
-		err = a.collectArtifacts(box)
+		err = errors.Join(a.readResults(ctx, box), a.collectArtifacts(box))
+	}
+	for _, s := range a.spools {
+		s.close()
 	}
 	a.noteMishap(err)
 	if ctx.Err() != nil {

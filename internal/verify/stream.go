@@ -20,6 +20,8 @@ type stream struct {
 	kept       *keeper
 	show       func([]byte)
 	notice     func(string)
+	// whole, if set, also gets every byte.
+	whole *spool
 	// shown is the offset up to which the stream has been shown or skipped for good.
 	shown     int64
 	tailShown bool
@@ -45,6 +47,9 @@ func (s *stream) Write(p []byte) (int, error) {
 		s.notice(fmt.Sprintf("%s has passed the log limit of %s; only its end will be shown (raise `log` for more)", s.name, text.Size(s.kept.limit)))
 	}
 	s.kept.add(p)
+	if s.whole != nil {
+		s.whole.add(p)
+	}
 	return len(p), nil
 }
 

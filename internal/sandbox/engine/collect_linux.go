@@ -32,7 +32,7 @@ func (x *box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 	}
 	// The path is a mount point, which no step can have replaced. The engine would follow a link in any longer one.
 	return collect(func(read func(io.Reader) error) error {
-		return x.drain(context.Background(), read, "cp", x.id+":"+sandbox.Workspace, "-")
+		return x.drain(context.Background(), read, "cp", x.id+":"+req.Volume, "-")
 	}, x.dir, req, visit)
 }
 
@@ -121,7 +121,7 @@ func (c *collector) consider(h *tar.Header, content io.Reader) error {
 		}
 		return errEnough
 	}
-	kind := fileKind{h.FileInfo().Mode().Type(), h.Size}
+	kind := fileKind{h.FileInfo().Mode(), h.Size}
 	if h.Typeflag != tar.TypeLink {
 		c.seen[h.Name] = kind
 	} else if target, ok := c.seen[h.Linkname]; ok {
@@ -131,14 +131,16 @@ func (c *collector) consider(h *tar.Header, content io.Reader) error {
 	}
 	name, below := strings.CutPrefix(h.Name, c.dir+"/")
 	switch {
-	case !below && c.dir != ".", name == ".", !c.entered[path.Dir(name)]:
+	case h.Name == c.dir:
+		c.picker.Enter(".", kind.mode)
+	case !below && c.dir != ".", !c.entered[path.Dir(name)]:
 	case kind.mode.IsDir():
-		c.entered[name] = c.picker.Enter(name)
+		c.entered[name] = c.picker.Enter(name, kind.mode)
 	case !c.picker.Take(name, kind.mode, kind.size):
 	case h.Typeflag == tar.TypeLink:
 		c.aliases[h.Linkname] = append(c.aliases[h.Linkname], name)
 	default:
-		return c.visit(name, content)
+		return c.visit(sandbox.File{Path: name, Size: h.Size, ModTime: h.ModTime}, content)
 	}
 	return nil
 }
@@ -161,7 +163,7 @@ func (c *collector) fetchAliases(stream workspaceTar, spoolDir string) error {
 		size, err := io.Copy(io.NewOffsetWriter(f, 0), content)
 		for _, name := range names {
 			if err == nil {
-				err = c.visit(name, io.NewSectionReader(f, 0, size))
+				err = c.visit(sandbox.File{Path: name, Size: size, ModTime: h.ModTime}, io.NewSectionReader(f, 0, size))
 			}
 		}
 		if delete(c.aliases, h.Name); err == nil && len(c.aliases) == 0 {

@@ -34,7 +34,7 @@ func writeTop(w *tar.Writer, image *node) error {
 	t := top{w, image, map[string]bool{"/": true}}
 	for _, name := range volumes() {
 		// A new volume gets the owner, mode and content of the folder that it covers.
-		h := &tar.Header{Typeflag: tar.TypeDir, Mode: 0o755, Uid: sandbox.UID, Gid: sandbox.UID}
+		h := &tar.Header{Typeflag: tar.TypeDir, Mode: sandbox.VolumeMode, Uid: sandbox.UID, Gid: sandbox.UID}
 		if name == "/tmp" {
 			h.Mode = 0o1777
 		}

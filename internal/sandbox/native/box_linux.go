@@ -29,8 +29,8 @@ type Box struct {
 	group   *cgroup
 	scratch *scratch
 	disk    *diskWatch
-	// view keeps the workspace's mount alive for Collect after its namespaces are gone.
-	view *os.Root
+	// volumes keep the writable mounts alive for Collect after their namespaces are gone.
+	volumes map[string]*os.Root
 
 	first *os.Process
 	dead  chan struct{}
@@ -180,8 +180,8 @@ func (b *Box) Kill() {
 // Close kills the sandbox and removes what is left of it.
 func (b *Box) Close() error {
 	b.Kill()
-	if b.view != nil {
-		b.view.Close()
+	for _, volume := range b.volumes {
+		volume.Close()
 	}
 	if b.disk != nil {
 		b.disk.close()

@@ -4,18 +4,20 @@ package native
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/org/verify-action/internal/sandbox"
 )
 
-// Collect hands over files of the workspace view. It follows no link below the
+// Collect hands over files of a volume. It follows no link below the
 // collection's folder, and runs only once nothing is alive that could swap one in.
 func (b *Box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Collected, error) {
 	select {
@@ -25,7 +27,11 @@ func (b *Box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 	}
 	picker := sandbox.NewPicker(req)
 	// If a step removed the folder or made it a link that leads out, all is missing.
-	top, err := b.view.OpenFile(req.Dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	volume, ok := b.volumes[req.Volume]
+	if !ok {
+		return sandbox.Collected{}, fmt.Errorf("%q cannot be collected from", req.Volume)
+	}
+	top, err := volume.OpenFile(req.Dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err == nil {
 		err = walk(top, ".", picker, visit)
 		return picker.Result(), err
@@ -36,6 +42,9 @@ func (b *Box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 // walk visits a folder in name order, and closes it.
 func walk(dir *os.File, name string, picker *sandbox.Picker, visit sandbox.Visitor) error {
 	defer dir.Close()
+	if info, err := dir.Stat(); err != nil || !picker.Enter(name, info.Mode()) {
+		return err
+	}
 	entries, err := dir.ReadDir(-1)
 	if err != nil {
 		return err
@@ -47,7 +56,7 @@ func walk(dir *os.File, name string, picker *sandbox.Picker, visit sandbox.Visit
 		if err := unix.Fstatat(int(dir.Fd()), entry.Name(), &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 			return &fs.PathError{Op: "stat", Path: child, Err: err}
 		}
-		if entry.IsDir() && !picker.Enter(child) || !entry.IsDir() && !picker.Take(child, entry.Type(), st.Size) {
+		if !entry.IsDir() && !picker.Take(child, entry.Type()|fs.FileMode(st.Mode&0o777), st.Size) {
 			continue
 		}
 		fd, err := unix.Openat(int(dir.Fd()), entry.Name(), unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
@@ -57,7 +66,7 @@ func walk(dir *os.File, name string, picker *sandbox.Picker, visit sandbox.Visit
 		if f := os.NewFile(uintptr(fd), child); entry.IsDir() {
 			err = walk(f, child, picker, visit)
 		} else {
-			err = errors.Join(visit(child, f), f.Close())
+			err = errors.Join(visit(sandbox.File{Path: child, Size: st.Size, ModTime: time.Unix(st.Mtim.Unix())}, f), f.Close())
 		}
 		if err != nil {
 			return err

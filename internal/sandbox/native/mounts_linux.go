@@ -47,20 +47,25 @@ func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
 	if err != nil {
 		return "", nil, fmt.Errorf("could not make the workspace's view: %w", err)
 	}
-	if b.view, err = os.OpenRoot(view); err != nil {
-		return "", nil, err
-	}
 	binds = []bind{{view, sandbox.Workspace}}
 	for _, dir := range []struct {
 		target string
 		mode   os.FileMode
 		owner  int
-	}{{"/tmp", 0o777 | os.ModeSticky, 0}, {sandbox.Home, 0o755, h.owner}, {sandbox.Reports, 0o755, h.owner}} {
+	}{{"/tmp", 0o777 | os.ModeSticky, 0}, {sandbox.Home, sandbox.VolumeMode, h.owner}, {sandbox.Reports, sandbox.VolumeMode, h.owner}} {
 		source := filepath.Join(disk, filepath.Base(dir.target))
 		if err := errors.Join(os.Mkdir(source, 0o700), os.Chown(source, dir.owner, dir.owner), os.Chmod(source, dir.mode)); err != nil {
 			return "", nil, err
 		}
 		binds = append(binds, bind{source, dir.target})
+	}
+	b.volumes = map[string]*os.Root{}
+	for _, bind := range binds {
+		volume, err := os.OpenRoot(bind.source)
+		if err != nil {
+			return "", nil, err
+		}
+		b.volumes[bind.target] = volume
 	}
 	return root, binds, nil
 }

@@ -1,0 +1,136 @@
+package verify
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/report"
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/text"
+)
+
+// What is read of one check's reports, in each place that they can be.
+const (
+	maxReports     = 10_000
+	maxReportBytes = 2 << 30
+)
+
+const (
+	metricsName = "metrics.json"
+	notWritten  = "no step wrote it; check the path, and that the runner is told to write a report"
+)
+
+func (r *results) readStdout() error {
+	if !slices.Contains(r.check.Reports, plan.StdoutReport) {
+		return nil
+	}
+	found := false
+	for i, s := range r.spools {
+		content, err := s.reader()
+		if err != nil {
+			return err
+		}
+		name := fmt.Sprintf("stdout of step %d", i+1)
+		if s.size > maxReportBytes {
+			r.problem(name, "it is larger than "+text.Size(maxReportBytes))
+			continue
+		}
+		// Some steps only build.
+		isReport, err := r.read(report.Source{Name: name}, s.size, content, true)
+		if err != nil {
+			return err
+		}
+		found = found || isReport
+	}
+	if !found {
+		r.problem(plan.StdoutReport, "no step printed a report in a known format; use, say, `go test -json` or a TAP reporter")
+	}
+	return nil
+}
+
+func (r *results) readReportsFolder(box sandbox.Box) error {
+	var wanted []string
+	for _, glob := range r.check.Reports {
+		if rest, ok := strings.CutPrefix(glob+"/", plan.ReportsFolder+"/"); ok {
+			wanted = append(wanted, path.Clean(rest))
+		}
+	}
+	req := sandbox.Collection{Volume: sandbox.Reports, Dir: ".", Globs: []string{"."}, Unlocked: true}
+	return r.readFiles(box, req, plan.ReportsFolder, wanted, func(file sandbox.File) bool { return file.Path == metricsName })
+}
+
+func (r *results) readWorkspace(box sandbox.Box) error {
+	globs := slices.DeleteFunc(slices.Clone(r.check.Reports), func(glob string) bool {
+		return glob == plan.StdoutReport || strings.HasPrefix(glob+"/", plan.ReportsFolder+"/")
+	})
+	if len(globs) == 0 {
+		return nil
+	}
+	return r.readFiles(box, sandbox.Collection{Volume: sandbox.Workspace, Dir: r.check.Workdir, Globs: globs}, r.check.Workdir, globs, r.wasInCheckout)
+}
+
+// wasInCheckout goes by size and time. Content would not do: an honest run may write just what an earlier one left.
+func (r *results) wasInCheckout(file sandbox.File) bool {
+	info, err := r.checkout.Lstat(path.Join(r.check.Workdir, file.Path))
+	// An engine keeps only whole seconds.
+	return err == nil && info.Size() == file.Size && (file.ModTime.Equal(info.ModTime()) ||
+		file.ModTime.Equal(info.ModTime().Truncate(time.Second)) || file.ModTime.Equal(info.ModTime().Round(time.Second)))
+}
+
+// readFiles reads all that req brings and leaveOut does not refuse. Each wanted glob must bring a report. folder is how names are shown.
+func (r *results) readFiles(box sandbox.Box, req sandbox.Collection, folder string, wanted []string, leaveOut func(sandbox.File) bool) error {
+	req.MaxFiles, req.MaxBytes = maxReports, maxReportBytes
+	var read, leftOut, others []string
+	collected, err := box.Collect(req, func(file sandbox.File, content io.Reader) error {
+		if leaveOut(file) {
+			leftOut = append(leftOut, file.Path)
+			return nil
+		}
+		source := report.Source{Name: path.Join(folder, file.Path)}
+		if req.Volume == sandbox.Workspace {
+			source.Path = source.Name
+		}
+		isReport, err := r.read(source, file.Size, content, isAttachment(file.Path, wanted))
+		if isReport {
+			read = append(read, file.Path)
+		} else {
+			others = append(others, file.Path)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, skipped := range collected.Skipped {
+		r.problem(path.Join(folder, skipped.Path), skipped.Why+"; reports must be plain, writable files")
+	}
+	for _, glob := range wanted {
+		covered := func(name string) bool { return sandbox.Covers(glob, name) }
+		switch name := path.Join(folder, glob); {
+		case slices.ContainsFunc(read, covered) || len(collected.Skipped) > 0:
+		case req.Volume == sandbox.Workspace && slices.ContainsFunc(leftOut, covered):
+			r.problem(name, "it was in the checkout before the run, and no step wrote it anew")
+		default:
+			r.problem(name, notWritten)
+		}
+	}
+	if len(others) > 0 && len(read)+len(wanted) == 0 {
+		r.problem(path.Join(folder, others[0]), "it is in no known format, and there is no other report; keep other files with `artifacts`")
+	}
+	return nil
+}
+
+// isAttachment reports whether a file came only with its folder, and is not named like a report. Runners put logs and screenshots beside theirs.
+func isAttachment(name string, wanted []string) bool {
+	return !slices.Contains([]string{".xml", ".json", ".jsonl", ".ndjson", ".tap", ".trx", ".sarif", ".junit"}, strings.ToLower(path.Ext(name))) &&
+		!slices.ContainsFunc(wanted, func(glob string) bool {
+			return !strings.HasSuffix(glob, "*") && (glob == name || doublestar.MatchUnvalidated(glob, name))
+		})
+}
