@@ -4,8 +4,8 @@ branding:
   icon: shield
   color: green
 
-# Only `fail` has a default here. The runner cannot tell a default from a value
-# that was given, so any other would override the plan.
+# No input that a plan can set has a default here. The runner cannot tell a
+# default from a value that was given, so it would override the plan.
 inputs:
   image:
     description: The image for `run`, as NAME[:TAG]@sha256:…, oci:DIR[:TAG] or docker-archive:FILE.
@@ -19,6 +19,8 @@ inputs:
     description: Variables for the sandbox, one NAME=VALUE a line. The job's own environment is never passed in.
   artifacts:
     description: Globs of files to keep, relative to the working directory, separated by commas or new lines.
+  reports:
+    description: Globs of test reports to read, or stdout, separated by commas or new lines. What is written to $VERIFY_REPORTS is always read.
   timeout:
     description: Time limit of a check, such as 90s or 10m. Without it, the plan's, or 10m.
   memory:
@@ -58,6 +60,20 @@ inputs:
     description: What builds the sandbox, one of libcontainer, rootless, docker and podman. Without it, the first that works.
   runtime:
     description: A runtime for the docker or podman backend, such as runsc.
+  token:
+    description: The token for check runs and the comment. With an empty one, or one that may not write, annotations and the job summary still work.
+    default: ${{ github.token }}
+  comment:
+    description: Set to true to keep one comment with the results on the pull request. The token must be allowed to write to pull requests.
+    default: "false"
+  upload:
+    description: Whether to upload the out folder as a workflow artifact, true or false.
+    default: "true"
+  artifact-name:
+    description: The name of that artifact. Without it, one that no other step, job or attempt of the run has.
+  matrix:
+    description: What tells this job's check runs and comment from those of the other jobs of its matrix. Seldom needs setting.
+    default: ${{ toJSON(matrix) }}
 
 outputs:
   verdict:
@@ -74,6 +90,16 @@ outputs:
     description: The digest (sha256:…) of summary.json, which holds the hash of every receipt.
   image-digest:
     description: The digest of the image in the receipt that decided the verdict.
+  tests-passed:
+    description: How many tests passed in all checks, flaky ones included.
+  tests-failed:
+    description: How many tests failed in all checks. An analyser's findings are not counted.
+  tests-skipped:
+    description: How many tests were skipped in all checks.
+  artifact-id:
+    description: The id of the workflow artifact that holds the out folder. Empty if there is none.
+  artifact-url:
+    description: Where that artifact can be downloaded.
 
 runs:
   using: node24

@@ -10,6 +10,14 @@ function input(name) {
   return (process.env[`INPUT_${name.toUpperCase()}`] ?? '').trim();
 }
 
+/** Removes the tokens from the environment, which children inherit, and returns them. */
+function takeTokens() {
+  const { INPUT_TOKEN, ACTIONS_RUNTIME_TOKEN } = process.env;
+  delete process.env.INPUT_TOKEN;
+  delete process.env.ACTIONS_RUNTIME_TOKEN;
+  return { INPUT_TOKEN, ACTIONS_RUNTIME_TOKEN };
+}
+
 /** A value that no text can contain by design or by chance. */
 function randomToken() {
   return crypto.randomBytes(16).toString('hex');
@@ -88,6 +96,11 @@ function reportBlocked(reason, text) {
     'receipt-digest': '',
     'summary-digest': '',
     'image-digest': '',
+    'tests-passed': '0',
+    'tests-failed': '0',
+    'tests-skipped': '0',
+    'artifact-id': '',
+    'artifact-url': '',
     reason,
     verdict: 'blocked',
   });
@@ -97,4 +110,4 @@ function reportBlocked(reason, text) {
   }
 }
 
-module.exports = { annotate, input, log, randomToken, reportBlocked, resumeCommands, setValues, watchOutputs };
+module.exports = { annotate, input, log, randomToken, reportBlocked, resumeCommands, setValues, takeTokens, watchOutputs };

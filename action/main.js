@@ -12,6 +12,9 @@ const github = require('./github');
 const EXIT_USAGE = 2;
 const EXIT_BLOCKED = 3;
 
+// Only the binary gets the tokens, and not the compiler that may build it.
+const tokens = github.takeTokens();
+
 /**
  * @param {string} binary
  * @returns {Promise<number>} the exit status of a binary that gave a verdict
@@ -21,7 +24,7 @@ async function run(binary) {
   const outputs = github.watchOutputs();
   // The binary stops workflow commands around the sandbox's output. If it dies then, only this token turns them back on.
   const stopToken = github.randomToken();
-  const env = { ...process.env, VERIFY_ACTION_STOP_TOKEN: stopToken };
+  const env = { ...process.env, ...tokens, VERIFY_ACTION_STOP_TOKEN: stopToken };
   const { status, signal } = await wait(spawn(binary, ['action'], { env, stdio: 'inherit' })).catch((error) => {
     throw new Unavailable(`${binary} could not be started (${describe(error)}). It has to be a Linux binary for this processor, on a file system that allows programs.`);
   });

@@ -30,4 +30,5 @@ function warn(error) {
   github.annotate('warning', `Could not clean up: ${describe(error)}.`);
 }
 
+github.takeTokens();
 sweep().catch(warn).then(removeFolder).catch(warn);

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"archive/zip"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/verify-action/internal/github/githubtest"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/testenv"
 )
@@ -54,7 +56,9 @@ jobs:
 	}
 	argv := append(offline(t), "PATH="+os.Getenv("PATH"), "HOME="+home, "XDG_CACHE_HOME="+home, "XDG_CONFIG_HOME="+home, "ACT_DISABLE_VERSION_CHECK=1",
 		testenv.Tool(t, "act"), "push", "-C", p.dir, "-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server",
-		"--local-repository", "org/verify-action@v1="+action.dir, "--env", "VERIFY_ACTION_CACHE_DIR="+home+"/cache")
+		"--local-repository", "org/verify-action@v1="+action.dir, "--env", "VERIFY_ACTION_CACHE_DIR="+home+"/cache",
+		// Left alone, act would look for the user's own token, and name GitHub's address.
+		"--secret", "GITHUB_TOKEN=", "--env", "GITHUB_API_URL=http://127.0.0.1:1")
 	out, _ := asRoot(append(argv, flags...)...).CombinedOutput()
 	data, err := os.ReadFile(home + "/steps.json")
 	if err != nil {
@@ -131,4 +135,75 @@ func TestActionInARealRunner(t *testing.T) {
 		t.Errorf("outputs: %v", steps["passes"].Outputs)
 	}
 	contains(t, log, "from the checkout", "::group::", "file=bad.yml,line=2", "the last words", "Success - Post org/verify-action@v1", "Job failed")
+}
+
+func TestActionAnnotatesFailingTestsAndUploadsReceipts(t *testing.T) {
+	p, _ := onDebian(t)
+	goImage := filepath.Join(repository, "bin/go-image")
+	if _, err := os.Stat(goImage); err != nil {
+		testenv.Missing(t, "`make demo-image` makes the Go image: %v", err)
+	}
+	p.write("app/py/test_sum.py", "def test_right():\n    pass\n\ndef test_wrong():\n    assert 1 + 1 == 3\n").
+		write("app/go/go.mod", "module example.test/sum\n").
+		write("app/go/calc/sum_test.go", "package calc\n\nimport \"testing\"\n\nfunc TestWrong(t *testing.T) {\n\tt.Error(\"want 3\")\n}\n").
+		write("app/js/sum.test.js", "const test = require('node:test');\n\ntest('wrong', () => { require('node:assert').equal(1 + 1, 3); });\n").
+		write("app/.github/verify.yml", fmt.Sprintf(`version: 1
+image: %s
+checks:
+  pytest:
+    workdir: py
+    steps: [{run: 'python3 -m pytest -q --junitxml="$VERIFY_REPORTS/junit.xml"'}]
+  go:
+    image: oci:%s
+    workdir: go
+    steps: [{run: "go test -json -vet=off -gcflags='all=-N -l -dwarf=false' ./..."}] # the standard library builds faster so
+    reports: [stdout]
+  node:
+    workdir: js
+    steps: [{run: node --test --test-reporter=tap}]
+    reports: [stdout]
+`, p.image, goImage))
+	server, out := tempDir(t), filepath.Join(tempDir(t), "out")
+	log, steps := p.act(t, `
+		      - id: tests
+		        uses: org/verify-action@v1
+		        with: {binary: $BINARY, workspace: app, out: `+out+`}`,
+		"--artifact-server-path", server, "--artifact-server-addr", "127.0.0.1")
+	contains(t, log, "file=app/py/test_sum.py,line=5", "file=app/go/calc/sum_test.go,line=6", "file=app/js/sum.test.js,line=3")
+	outputs := steps["tests"].Outputs
+	if steps["tests"].String() != "failure failed tests_failed" || outputs["tests-passed"] != "1" || outputs["tests-failed"] != "3" ||
+		outputs["artifact-id"] == "" || !strings.HasSuffix(outputs["artifact-url"], "/artifacts/"+outputs["artifact-id"]) {
+		t.Errorf("outputs: %v", outputs)
+	}
+
+	archives, _ := filepath.Glob(server + "/*/*/*.zip")
+	if len(archives) != 1 {
+		t.Fatalf("act's server has %v\n%s", archives, log)
+	}
+	archive, err := zip.OpenReader(archives[0])
+	must(t, err)
+	defer archive.Close()
+	unpacked := tempDir(t)
+	must(t, os.CopyFS(unpacked, archive))
+	if diff, err := asRoot("diff", "-r", out, unpacked).CombinedOutput(); err != nil {
+		t.Errorf("the artifact is not the out folder: %v\n%s", err, diff)
+	}
+	if run, err := receipt.Read(unpacked); err != nil || run.Digest != outputs["summary-digest"] || len(run.Receipts) != 3 {
+		t.Errorf("the artifact's receipts: %+v, %v", run, err)
+	}
+}
+
+func TestActionUploadsACancelledRun(t *testing.T) {
+	p, server, files := sandboxed(t), githubtest.New(t), tempDir(t)
+	for name, value := range server.Env() {
+		p.env = append(p.env, name+"="+value)
+	}
+	p.env = append(p.env, "GITHUB_EVENT_PATH=", "GITHUB_WORKSPACE="+p.dir, "GITHUB_OUTPUT="+files+"/output", "GITHUB_STEP_SUMMARY="+files+"/summary",
+		"INPUT_TOKEN="+githubtest.Token, "INPUT_IMAGE="+p.image, "INPUT_RUN=true\necho started; sleep 600")
+	r := p.start("action").await("\nstarted\n")
+	must(t, r.cmd.Process.Signal(os.Interrupt))
+	r.wait().expect(receipt.Cancelled)
+	if runs := server.CheckRuns(); len(server.Artifacts()) != 1 || len(runs) != 1 || runs[0].Conclusion != "cancelled" {
+		r.fatal(fmt.Sprintf("%d artifacts, and the check runs %+v", len(server.Artifacts()), runs))
+	}
 }

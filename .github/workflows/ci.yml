@@ -60,9 +60,11 @@ jobs:
         env:
           PLAN: ${{ steps.plan.outputs.verdict }}
           SCRIPT: ${{ steps.script.outputs.verdict }} ${{ fromJSON(steps.script.outputs.receipt).steps[0].exitCode }}
+          ARTIFACT: ${{ steps.script.outputs.artifact-id }}
         run: |
           test "$PLAN" = passed
           test "$SCRIPT" = "failed 7"
+          test -n "$ARTIFACT"
 
   no-sandbox:
     strategy:

@@ -86,6 +86,15 @@ test('an input that is quoted stays text', async (t) => {
   assert.doesNotMatch(step.outputs.receipt, /['\n]/);
 });
 
+test('the binary gets the tokens, and the sweep does not', async (t) => {
+  const job = new Job(t);
+  job.script('workspace/bin/tool', `echo "[$INPUT_TOKEN$ACTIONS_RUNTIME_TOKEN]"; ${PASS}`);
+  const tokens = { INPUT_TOKEN: 'a', ACTIONS_RUNTIME_TOKEN: 'b' };
+  const step = await job.step({ ...GIVEN, ...tokens });
+  const post = await job.start({ ...tokens, STATE_binary: step.state.binary }, [job.path('checkout/action/post.js')]).done;
+  assert.deepEqual([step.log, post.log], ['[ab]\n', '[]\n']);
+});
+
 test('post sweeps, and never fails the job', async (t) => {
   const job = new Job(t);
   job.script('workspace/bin/tool', `[ "$*" = 'action --post' ] && exit 7; ${PASS}`);

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -25,32 +26,37 @@ type actionCmd struct {
 // Run is the Action.
 func (c *actionCmd) Run(a *app) error {
 	if c.Post {
-		return sweep(a)
+		return errors.Join(dropTokens(), sweep(a))
 	}
-	env := annotate.Env{Stdout: a.stdout, OutputFile: os.Getenv("GITHUB_OUTPUT"), SummaryFile: os.Getenv("GITHUB_STEP_SUMMARY")}
-	fail, failErr := boolInput("fail", true)
+	p, inputErr := newPublisher(a)
+	ctx, cancel := outliving(a.ctx, cancelGrace)
+	defer cancel()
 	cmd, err := runFromInputs(a)
 	var run *receipt.Run
-	if err = errors.Join(failErr, err); err != nil {
+	if err = errors.Join(inputErr, err); err != nil {
 		err = usageError{err}
 	} else {
 		log := annotate.NewLog(a.stdout)
 		run, err = cmd.verify(a, log, a.stdout)
 		if errors.Is(err, statusBlocked) {
+			// Nobody reads the log, so a word to it would never return.
+			p.app = &app{stdout: io.Discard}
+			p.uploadFolder(ctx, cmd.wrote)
 			return err
 		}
 		log.Close()
+		p.uploadFolder(ctx, cmd.wrote)
 	}
 
-	result := statusBlocked
+	result, fail := statusBlocked, p.fail
 	switch {
 	case isUsage(err):
 		// `fail: false` is about verdicts. A step that is set up wrongly has none to hand on.
-		result, fail, err = statusUsage, true, annotate.PublishError(env, receipt.Blocked, receipt.BadInput, err)
+		result, fail, err = statusUsage, true, p.publishError(ctx, receipt.BadInput, err)
 	case err != nil:
-		err = annotate.PublishError(env, receipt.Blocked, verify.ReasonFor(err), err)
+		err = p.publishError(ctx, verify.ReasonFor(err), err)
 	default:
-		result, err = statusOf(run.Summary.Verdict), annotate.Publish(env, run)
+		result, err = statusOf(run.Summary.Verdict), p.publish(ctx, cmd, run)
 	}
 	if err != nil || !fail {
 		return err
@@ -87,7 +93,7 @@ func boolInput(name string, unset bool) (bool, error) {
 // inputName is the input that stands for a flag of `run`.
 func inputName(flag string) string {
 	switch flag {
-	case "check", "artifact":
+	case "check", "artifact", "report":
 		return flag + "s"
 	case "workdir":
 		return "working-directory"
@@ -121,7 +127,7 @@ func runFromInputs(a *app) (*runCmd, error) {
 	if _, err := parser.Parse(args); err != nil {
 		return nil, err
 	}
-	cli.Run.prove = true
+	cli.Run.prove, cli.Run.flags = true, args[1:]
 	_, planErr := cli.Run.findPlan(cli.Run.Workspace)
 	switch {
 	case input("run") != "":

@@ -1,6 +1,6 @@
 // Package annotate tells GitHub about a run: a live log, outputs, annotations
-// and the job summary. It needs no token, and reads nothing but receipts and
-// their logs.
+// and the job summary. It also words check runs and comments, but posts nothing:
+// it needs no token, and reads nothing but the out folder.
 package annotate
 
 import (
@@ -22,16 +22,42 @@ type Env struct {
 	Stdout io.Writer
 	// OutputFile and SummaryFile are $GITHUB_OUTPUT and $GITHUB_STEP_SUMMARY. One that is empty is left out.
 	OutputFile, SummaryFile string
+
+	// OutDir is the out folder, if the run got as far as to make it.
+	OutDir   string
+	Artifact Artifact
+	// Warnings say what could not be posted or uploaded.
+	Warnings []string
+}
+
+// Artifact is what became of the out folder.
+type Artifact struct {
+	// Name, ID and URL are empty unless it was uploaded.
+	Name, ID, URL string
+	// Missing says why it was not, unless nobody wanted it to be.
+	Missing string
+}
+
+func (a Artifact) markdown() string {
+	switch {
+	case a.URL != "":
+		return fmt.Sprintf("Receipts, logs and reports: [%s](%s)\n\n", code(a.Name, maxTitle), a.URL)
+	case a.Missing != "":
+		return fmt.Sprintf("The receipts were not uploaded: %s. They are in the folder that the output `receipt-path` names.\n\n", code(a.Missing, maxLine))
+	}
+	return ""
 }
 
 // Publish sets the outputs, annotations and job summary of a run. If one of
 // them cannot be written, the others still are.
-func Publish(env Env, run *receipt.Run) error {
-	outputs, err := runOutputs(run)
+func Publish(env Env, v *Review) error {
+	outputs, err := runOutputs(v.run)
 	if err != nil {
 		return errors.Join(err, PublishError(env, receipt.Blocked, receipt.InternalError, err))
 	}
-	return env.publish(outputs, runAnnotations(run), runSummary(run))
+	annotations, unshown := v.annotations(env.Warnings)
+	p := page{Review: v, checks: worstFirst(v.run), artifact: env.Artifact, unannotated: unshown}
+	return env.publish(outputs, annotations, p.summary(summaryRoom))
 }
 
 // PublishError is Publish for when err kept a run from leaving receipts. The
@@ -40,11 +66,14 @@ func Publish(env Env, run *receipt.Run) error {
 // repository's root.
 func PublishError(env Env, verdict receipt.Verdict, reason receipt.Reason, err error) error {
 	outputs, jsonErr := errorOutputs(verdict, reason, err)
-	return errors.Join(jsonErr, env.publish(outputs, []annotation{errorAnnotation(verdict, reason, err)}, errorSummary(verdict, reason, err)))
+	outputs.receiptPath = env.OutDir
+	annotations := append(ownWarnings(env.Warnings), errorAnnotation(verdict, reason, err))
+	return errors.Join(jsonErr, env.publish(outputs, annotations, errorSummary(verdict, reason, err, env.Artifact)))
 }
 
 func (env Env) publish(o outputs, annotations []annotation, summary string) error {
 	var errs []error
+	o.artifact = env.Artifact
 	if err := appendFile(env.OutputFile, outputFile(o.list())); err != nil {
 		errs = append(errs, fmt.Errorf("set the step's outputs: %w", err))
 	}

@@ -87,7 +87,7 @@ func capture(t runnertest.T, dir string, publish func(Env) error) published {
 func publishChecks(t *testing.T, checks ...runnertest.Check) published {
 	t.Helper()
 	run := runnertest.NewRun(t, t.TempDir(), checks...)
-	return capture(t, t.TempDir(), func(env Env) error { return Publish(env, run) })
+	return capture(t, t.TempDir(), func(env Env) error { return Publish(env, NewReview(run, Repository{})) })
 }
 
 func TestOutputsDescribeTheFilesOfTheDecidingCheck(t *testing.T) {
@@ -112,7 +112,7 @@ func TestOutputsDescribeTheFilesOfTheDecidingCheck(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := capture(t, t.TempDir(), func(env Env) error { return Publish(env, run) })
+	p := capture(t, t.TempDir(), func(env Env) error { return Publish(env, NewReview(run, Repository{})) })
 
 	receiptFile, err1 := os.ReadFile(filepath.Join(run.Dir, "c", "receipt.json"))
 	summaryFile, err2 := os.ReadFile(filepath.Join(run.Dir, "summary.json"))
@@ -122,6 +122,7 @@ func TestOutputsDescribeTheFilesOfTheDecidingCheck(t *testing.T) {
 	}
 	delete(p.outputs, "receipt")
 	want := map[string]string{
+		"tests-passed": "0", "tests-failed": "0", "tests-skipped": "0", "artifact-id": "", "artifact-url": "",
 		"verdict": "failed", "reason": "timeout", "receipt-path": run.Dir, "image-digest": "sha256:image-of-c",
 		"receipt-digest": fmt.Sprintf("sha256:%x", sha256.Sum256(receiptFile)),
 		"summary-digest": fmt.Sprintf("sha256:%x", sha256.Sum256(summaryFile)),
@@ -223,7 +224,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 	dir := t.TempDir()
 	testenv.Property(t, func(t *rapid.T) {
 		run := runnertest.HostileRun(t, dir)
-		p := capture(t, dir, func(env Env) error { return Publish(env, run) })
+		p := capture(t, dir, func(env Env) error { return Publish(env, NewReview(run, Repository{})) })
 		if len(p.errors) != 1 || len(p.warnings) != 1 || len(p.errors[0].Properties) != 1 || p.outputs["verdict"] == "passed" {
 			t.Fatalf("got %+v", p)
 		}

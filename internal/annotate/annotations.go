@@ -3,6 +3,7 @@ package annotate
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/verify-action/internal/console"
@@ -12,12 +13,58 @@ import (
 
 const annotationLines = 30
 
-// runAnnotations returns the warnings and then the errors, which so end the step's log.
-func runAnnotations(run *receipt.Run) []annotation {
-	return append(warningAnnotations(run), checkAnnotations(run)...)
+// annotations returns what fits of each level, errors last, which so end the
+// step's log. It also counts the failures that neither these nor a check run show.
+func (v *Review) annotations(ours []string) (all []annotation, unshown int) {
+	var failures []failure
+	for _, i := range worstFirst(v.run) {
+		unshown += failureCount(&v.run.Receipts[i])
+		for _, f := range v.failures[i] {
+			if f.posted {
+				unshown--
+			} else {
+				failures = append(failures, f)
+			}
+		}
+	}
+	slices.SortStableFunc(failures, byInterest)
+	byLevel := map[level][]annotation{}
+	for _, f := range failures {
+		if l := f.level(); len(byLevel[l]) < maxPerLevel {
+			byLevel[l] = append(byLevel[l], f.annotation())
+		}
+	}
+	// When both are many, failures and what is said of whole checks get half each.
+	room := func(l level) int { return max(maxPerLevel/2, maxPerLevel-len(byLevel[l])) }
+	general := map[level][]annotation{
+		levelWarning: warningAnnotations(v.run, ours, room(levelWarning)),
+		levelError:   checkAnnotations(v.run, room(levelError)),
+	}
+	for _, l := range []level{levelNotice, levelWarning, levelError} {
+		shown := byLevel[l][:min(len(byLevel[l]), maxPerLevel-len(general[l]))]
+		all, unshown = slices.Concat(all, shown, general[l]), unshown-len(shown)
+	}
+	return all, unshown
 }
 
-func checkAnnotations(run *receipt.Run) []annotation {
+func (f failure) annotation() annotation {
+	a := annotation{level: f.level(), title: text.Line(f.check, maxName)}
+	if name := text.Line(f.name(), maxTitle); name != "" {
+		a.title += ": " + name
+	}
+	// The log shows neither title nor file, so the message says them again.
+	a.message = a.title
+	if place := text.Line(f.place(), maxLine); place != "" {
+		a.message += " at " + place
+	}
+	a.message += "\n" + f.Message
+	if f.located() {
+		a.file, a.line, a.column = f.path, f.Line, f.Column
+	}
+	return a
+}
+
+func checkAnnotations(run *receipt.Run, room int) []annotation {
 	var all []annotation
 	for _, i := range worstFirst(run) {
 		r := &run.Receipts[i]
@@ -27,12 +74,12 @@ func checkAnnotations(run *receipt.Run) []annotation {
 		// The log shows no title, so the message says it again.
 		title := text.Line(r.Check, maxName) + ": " + console.Outcome(r.Verdict, r.Reason)
 		a := annotation{level: levelError, title: title, message: title + ". " + text.Line(r.Message, maxLine)}
-		if len(all) < maxPerLevel {
+		if len(all) < room {
 			a.message += logTails(run, i, maxMessage-len(a.message))
 		}
 		all = append(all, a)
 	}
-	return fold(all, "more checks did not pass", func(a annotation) string { return a.title })
+	return fold(all, room, "more checks did not pass", func(a annotation) string { return a.title })
 }
 
 // logTails returns at most room bytes. What one stream does not need goes to the other.
@@ -57,7 +104,7 @@ func logTails(run *receipt.Run, i, room int) string {
 }
 
 // warningAnnotations gives a warning that several checks share only once.
-func warningAnnotations(run *receipt.Run) []annotation {
+func warningAnnotations(run *receipt.Run, ours []string, room int) []annotation {
 	var warnings []string
 	checks := map[string][]string{}
 	for i := range run.Receipts {
@@ -74,21 +121,28 @@ func warningAnnotations(run *receipt.Run) []annotation {
 		names := text.Line(strings.Join(checks[w], ", "), maxName)
 		all[n] = annotation{level: levelWarning, title: names, message: names + ": " + text.Line(w, maxLine)}
 	}
-	return fold(all, "more warnings", func(a annotation) string { return a.message })
+	return fold(append(ownWarnings(ours), all...), room, "more warnings", func(a annotation) string { return a.message })
 }
 
-// fold makes the last annotation that GitHub will take list those that it would drop.
-func fold(all []annotation, what string, line func(annotation) string) []annotation {
-	if len(all) <= maxPerLevel {
+func ownWarnings(messages []string) (all []annotation) {
+	for _, message := range messages {
+		all = append(all, annotation{level: levelWarning, title: "verify-action", message: text.Line(message, maxLine)})
+	}
+	return all
+}
+
+// fold makes the last annotation that there is room for list the rest.
+func fold(all []annotation, room int, what string, line func(annotation) string) []annotation {
+	if len(all) <= room {
 		return all
 	}
-	rest := all[maxPerLevel-1:]
+	rest := all[room-1:]
 	title := fmt.Sprintf("%d %s", len(rest), what)
 	lines := []string{title + "; see the job summary."}
 	for _, a := range rest {
 		lines = append(lines, line(a))
 	}
-	return append(all[:maxPerLevel-1], annotation{level: rest[0].level, title: title, message: strings.Join(lines, "\n")})
+	return append(all[:room-1], annotation{level: rest[0].level, title: title, message: strings.Join(lines, "\n")})
 }
 
 func errorAnnotation(verdict receipt.Verdict, reason receipt.Reason, err error) annotation {

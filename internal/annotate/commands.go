@@ -31,6 +31,7 @@ type level string
 const (
 	levelError   level = "error"
 	levelWarning level = "warning"
+	levelNotice  level = "notice"
 )
 
 type annotation struct {
@@ -39,6 +40,7 @@ type annotation struct {
 	message string
 	file    string
 	line    int
+	column  int
 }
 
 func (a annotation) command() string {
@@ -47,6 +49,9 @@ func (a annotation) command() string {
 		properties += ",file=" + escapeProperty(text.Line(a.file, maxMessage))
 		if a.line > 0 {
 			properties += fmt.Sprintf(",line=%d", a.line)
+			if a.column > 0 {
+				properties += fmt.Sprintf(",col=%d", a.column)
+			}
 		}
 	}
 	return fmt.Sprintf("::%s %s::%s\n", a.level, properties, escapeData(text.Block(a.message, maxMessage)))

@@ -47,6 +47,14 @@ func pre(block string) string {
 	return "<pre>\n" + escapeHTML(block) + "\n</pre>\n\n"
 }
 
+// fenced is pre with no escapes where it can do without: the runner masks a secret only as it is spelled.
+func fenced(block string) string {
+	if strings.Contains(block, "```") {
+		return pre(block)
+	}
+	return "```\n" + block + "\n```\n\n"
+}
+
 // htmlCode is code for use inside a block of HTML.
 func htmlCode(s string, limit int) string {
 	return "<code>" + escapeHTML(text.Line(s, limit)) + "</code>"

@@ -3,6 +3,7 @@ package annotate
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 
@@ -22,6 +23,9 @@ type outputs struct {
 	receiptDigest string
 	summaryDigest string
 	imageDigest   string
+	// The counts are of tests in all checks; findings are none.
+	passed, failed, skipped int
+	artifact                Artifact
 }
 
 // list puts the verdict last: the shim takes it as the sign that all were written.
@@ -32,6 +36,11 @@ func (o outputs) list() []output {
 		{"receipt-digest", text.Line(o.receiptDigest, maxLine)},
 		{"summary-digest", text.Line(o.summaryDigest, maxLine)},
 		{"image-digest", text.Line(o.imageDigest, maxLine)},
+		{"tests-passed", strconv.Itoa(o.passed)},
+		{"tests-failed", strconv.Itoa(o.failed)},
+		{"tests-skipped", strconv.Itoa(o.skipped)},
+		{"artifact-id", o.artifact.ID},
+		{"artifact-url", o.artifact.URL},
 		{"reason", text.Line(string(o.reason), maxName)},
 		{"verdict", text.Line(string(o.verdict), maxName)},
 	}
@@ -59,6 +68,10 @@ func newBrief(verdict receipt.Verdict, reason receipt.Reason, message string) br
 
 func runOutputs(run *receipt.Run) (outputs, error) {
 	o := outputs{verdict: run.Summary.Verdict, reason: run.Summary.Reason, receiptPath: run.Dir, summaryDigest: run.Digest}
+	for i := range run.Receipts {
+		t := testsOf(&run.Receipts[i])
+		o.passed, o.failed, o.skipped = o.passed+t.Passed, o.failed+t.Failed-t.Findings, o.skipped+t.Skipped
+	}
 	var err error
 	for i := range run.Receipts {
 		if r := &run.Receipts[i]; r.Verdict == o.verdict {
@@ -86,6 +99,13 @@ func boundedReceipt(r receipt.Receipt) (string, error) {
 	cuts := []func(){
 		func() {},
 		func() { r.Source.Ignored = []string{} },
+		func() {
+			if r.Diagnostics = nil; r.Tests != nil {
+				counts := *r.Tests
+				counts.Failures, counts.Flakes, counts.Slowest, counts.Reports = []receipt.TestCase{}, nil, nil, []receipt.Report{}
+				r.Tests = &counts
+			}
+		},
 		func() { r.Artifacts, r.MissingArtifacts = []receipt.Artifact{}, []string{} },
 		func() { r.Plan.Check.Steps, r.Plan.Check.Env = nil, nil },
 		func() { r.Steps, r.Warnings = []receipt.Step{}, []string{} },

@@ -2,6 +2,7 @@ package annotate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/verify-action/internal/console"
@@ -14,55 +15,84 @@ const (
 	summaryBytes = 8 << 10
 	maxWarnings  = 20
 
-	// The budgets, in bytes, leave room for the footer, and for masking, which can lengthen a summary.
-	tableBudget   = maxSummary / 4
-	detailsBudget = maxSummary * 3 / 4
+	// summaryRoom leaves space for masking, which can lengthen a summary.
+	summaryRoom = maxSummary * 7 / 8
+	// reserve is room for a line that says what was left out.
+	reserve = 128
 )
 
-func runSummary(run *receipt.Run) string {
+// page is Markdown about some of a run's checks: the job summary, a comment or a check run's text.
+type page struct {
+	*Review
+	// checks are indexes of receipts, the worst first.
+	checks   []int
+	artifact Artifact
+	// unannotated counts the failures that no annotation shows.
+	unannotated int
+}
+
+// A section returns Markdown of at most room bytes, or else is left out.
+type section struct {
+	write func(room int) string
+	// percent is the most that it may take of the page.
+	percent int
+}
+
+// render gives out room in the order of the sections, so failures come first.
+func (p *page) render(room int, sections ...section) string {
 	var b strings.Builder
-	order := worstFirst(run)
-	b.WriteString(headline(run))
-
-	b.WriteString("| Check | Verdict | Time | Why |\n|---|---|--:|---|\n")
-	for n, i := range order {
-		if b.Len() > tableBudget {
-			fmt.Fprintf(&b, "| and %d more | | | |\n", len(order)-n)
-			break
+	for _, s := range sections {
+		share := min(room*s.percent/100, room-b.Len())
+		if markdown := s.write(share); len(markdown) <= share {
+			b.WriteString(markdown)
 		}
-		b.WriteString(row(&run.Receipts[i]))
-	}
-	b.WriteString("\n")
-	if names := console.NotRun(run); len(names) > 0 {
-		fmt.Fprintf(&b, "In the plan, but not run: %s\n\n", code(strings.Join(names, ", "), maxLine))
-	}
-
-	for n, i := range order {
-		section := details(run, i)
-		if b.Len()+len(section) > detailsBudget {
-			fmt.Fprintf(&b, "There is no room for the details of %s. The receipts have them.\n\n", text.Count(len(order)-n, "more check"))
-			break
-		}
-		b.WriteString(section)
-	}
-	if run.Digest != "" {
-		fmt.Fprintf(&b, "Digest of summary.json: %s\n\n", code(run.Digest, maxName))
 	}
 	return b.String()
 }
 
-func headline(run *receipt.Run) string {
+func (p *page) summary(room int) string {
+	const last = 1 << 10 // for the digest
+	return p.render(room-last, slices.Concat(
+		[]section{{p.headline, 100}, {p.table, 15}, {p.notRun, 100}}, p.results(), []section{{p.reproduce, 100}, {p.checkDetails, 100}},
+	)...) + p.digest(last)
+}
+
+// results are the sections that every page has.
+func (p *page) results() []section {
+	return []section{
+		{p.counts, 4}, {p.failureList, 55}, {p.reportProblems, 4}, {p.flaky, 3}, {p.denied, 3}, {p.slowest, 3}, {p.download, 100},
+	}
+}
+
+func (p *page) receipt(n int) *receipt.Receipt { return &p.run.Receipts[p.checks[n]] }
+
+// fit returns a heading and as many of count items as room allows, and then what rest says of the others.
+func fit(room int, heading string, count int, item func(n int) string, rest func(left int) string) string {
+	var b strings.Builder
+	b.WriteString(heading)
+	for n := range count {
+		next := item(n)
+		if b.Len()+len(next)+reserve > room {
+			b.WriteString(rest(count - n))
+			break
+		}
+		b.WriteString(next)
+	}
+	return b.String()
+}
+
+func (p *page) headline(int) string {
 	same := 0
-	for i := range run.Receipts {
-		if run.Receipts[i].Verdict == run.Summary.Verdict {
+	for i := range p.run.Receipts {
+		if p.run.Receipts[i].Verdict == p.run.Summary.Verdict {
 			same++
 		}
 	}
-	count := text.Count(len(run.Receipts), "check")
-	if same != len(run.Receipts) {
+	count := text.Count(len(p.run.Receipts), "check")
+	if same != len(p.run.Receipts) {
 		count = fmt.Sprintf("%d of %s", same, count)
 	}
-	icon, word := badge(run.Summary.Verdict)
+	icon, word := badge(p.run.Summary.Verdict)
 	return fmt.Sprintf("### %s %s %s\n\n", icon, count, word)
 }
 
@@ -121,7 +151,6 @@ func details(run *receipt.Run, i int) string {
 		item("Commit", r.Source.Commit)
 	}
 	item("Backend", console.Backend(r.Sandbox))
-	item("Tried to reach", strings.Join(console.Denials(r.Network), "; "))
 	item("Enforced", strings.Join(r.Sandbox.Enforced, ", "))
 	item("Artifacts not found", strings.Join(r.MissingArtifacts, ", "))
 	if n := len(r.Steps); n > 0 && r.Verdict != receipt.Passed {
@@ -135,8 +164,12 @@ func details(run *receipt.Run, i int) string {
 	return b.String()
 }
 
-func errorSummary(verdict receipt.Verdict, reason receipt.Reason, err error) string {
+// ErrorHeading is the Markdown that heads a run which left no receipts.
+func ErrorHeading(verdict receipt.Verdict, reason receipt.Reason) string {
 	icon, word := badge(verdict)
-	heading := strings.TrimSpace(fmt.Sprintf("### %s No check was judged: %s %s", icon, word, code(string(reason), maxName)))
-	return heading + "\n\n" + pre(text.Block(err.Error(), summaryBytes))
+	return strings.TrimSpace(fmt.Sprintf("### %s No check was judged: %s %s", icon, word, code(string(reason), maxName))) + "\n\n"
+}
+
+func errorSummary(verdict receipt.Verdict, reason receipt.Reason, err error, artifact Artifact) string {
+	return ErrorHeading(verdict, reason) + pre(text.Block(err.Error(), summaryBytes)) + artifact.markdown()
 }

@@ -30,13 +30,14 @@ func checkRendering(t *rapid.T, summary string, counts map[string]int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ours := strings.Fields("html head body h3 table thead tbody tr th td p ul li details summary code pre")
+	ours := strings.Fields("html head body h3 h4 a table thead tbody tr th td p ul li details summary code pre")
 	seen := map[string]int{}
 	for n := range root.Descendants() {
 		inCode := n.Parent.Data == "code" || n.Parent.Data == "pre"
 		untrusted := strings.Contains(n.Data, runnertest.Marker) || strings.ContainsAny(n.Data, "@`|<#")
 		switch {
 		case n.Type == html.TextNode && (inCode || !untrusted):
+		case n.Type == html.ElementNode && n.Data == "code" && n.Parent.Data == "pre":
 		case n.Type == html.ElementNode && !inCode && slices.Contains(ours, n.Data):
 			seen[n.Data]++
 		default:
@@ -90,7 +91,7 @@ want &lt;nil&gt;
 Digest of summary.json: 'sha256:summary'
 
 `, "'", "`")
-	if diff := cmp.Diff(want, runSummary(run)); diff != "" {
+	if diff := cmp.Diff(want, publishReview(t, NewReview(run, Repository{})).summary); diff != "" {
 		t.Error(diff)
 	}
 }

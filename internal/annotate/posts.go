@@ -1,0 +1,80 @@
+package annotate
+
+// The runner masks secrets in the log and the job summary, but not in what is
+// posted. So these pages leave out the logs and the command, which holds the inputs.
+
+import (
+	"fmt"
+
+	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/text"
+)
+
+// postRoom is in bytes, and leaves some of GitHub's 65,535 for a link and a comment's marker.
+const postRoom = 60_000
+
+// Note is an annotation of a check run.
+type Note struct {
+	Path         string
+	Line, Column int
+	// Level is failure, warning or notice.
+	Level, Title, Message string
+}
+
+// CheckRun is the wording of one check's check run.
+type CheckRun struct {
+	Title, Summary string
+	Notes          []Note
+}
+
+// CheckRun words the check run of the i-th receipt.
+func (v *Review) CheckRun(i int, artifact Artifact, runURL string) CheckRun {
+	r := &v.run.Receipts[i]
+	c := CheckRun{Title: console.Outcome(r.Verdict, r.Reason)}
+	if r.Tests != nil {
+		c.Title += ": " + console.Counts(r.Tests)
+	}
+	for _, f := range v.failures[i] {
+		if !f.located() {
+			continue
+		}
+		a := f.annotation()
+		note := Note{Path: f.path, Line: f.Line, Column: f.Column, Level: string(a.level), Title: text.Line(a.title, maxTitle), Message: text.Block(f.Message, maxMessage)}
+		if a.level == levelError {
+			note.Level = "failure"
+		}
+		if note.Message == "" {
+			note.Message = note.Title
+		}
+		c.Notes = append(c.Notes, note)
+	}
+	p := page{Review: v, checks: []int{i}, artifact: artifact, unannotated: failureCount(r) - len(c.Notes)}
+	c.Summary = p.render(postRoom, append([]section{{p.table, 15}}, p.results()...)...) + runLink(runURL)
+	return c
+}
+
+// Posted records that the i-th check run took its first n notes, so that no workflow command repeats them.
+func (v *Review) Posted(i, n int) {
+	// Failures with a line come first, in the order of the notes.
+	for j := range n {
+		v.failures[i][j].posted = true
+	}
+}
+
+// Comment is the Markdown of the pull request's comment.
+func (v *Review) Comment(artifact Artifact) string {
+	p := page{Review: v, checks: worstFirst(v.run), artifact: artifact}
+	return p.render(postRoom, append([]section{{p.headline, 100}, {p.table, 15}, {p.notRun, 100}}, p.results()...)...)
+}
+
+// CommentOn heads a comment with the step that it is about, and ends it with a link to the workflow run.
+func CommentOn(step, markdown, runURL string) string {
+	return code(step, maxTitle) + "\n\n" + markdown + runLink(runURL)
+}
+
+func runLink(runURL string) string {
+	if runURL == "" {
+		return ""
+	}
+	return fmt.Sprintf("[The job summary](%s) has more.\n", runURL)
+}

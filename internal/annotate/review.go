@@ -1,0 +1,193 @@
+package annotate
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/text"
+)
+
+const (
+	// maxFailures is how many of one check's failures are shown anywhere. A check run takes them in 20 requests.
+	maxFailures = 1000
+	// maxCaseLine is in bytes, and far above what a line of tests.json holds.
+	maxCaseLine = 4 << 20
+)
+
+// Repository relates the workspace to the repository that the workflow runs in.
+type Repository struct {
+	// Prefix leads from the repository's root to the workspace.
+	Prefix string
+	// Foreign means that the workspace is no part of it, so no file can be pointed at.
+	Foreign bool
+	// FilesURL is the address under which the judged commit's files are shown, if there is one.
+	FilesURL string
+	// Changed holds the paths, from the root, that the pull request or push changed.
+	Changed map[string]bool
+}
+
+// Review is a run as a reviewer gets to see it.
+type Review struct {
+	// Command, typed in the repository's root, runs the same checks.
+	Command []string
+
+	run  *receipt.Run
+	repo Repository
+	// failures has a list for each receipt, the most telling first.
+	failures [][]failure
+}
+
+// failure is a failed test, a finding or a diagnostic.
+type failure struct {
+	receipt.TestCase
+	check string
+	// path is from the repository's root; it is empty for a file that is not there.
+	path    string
+	changed bool
+	// posted means that a check run shows it.
+	posted bool
+}
+
+// NewReview reads the run's failures, and puts them in order.
+func NewReview(run *receipt.Run, repo Repository) *Review {
+	v := &Review{run: run, repo: repo, failures: make([][]failure, len(run.Receipts))}
+	for i := range run.Receipts {
+		v.failures[i] = v.readFailures(i)
+	}
+	return v
+}
+
+// HasFailures reports whether there is anything for Repository.Changed to put in order.
+func HasFailures(run *receipt.Run) bool {
+	return slices.ContainsFunc(run.Receipts, func(r receipt.Receipt) bool { return len(console.Failures(&r)) > 0 })
+}
+
+func (v *Review) readFailures(i int) []failure {
+	r := &v.run.Receipts[i]
+	var all []failure
+	trim := func() {
+		slices.SortStableFunc(all, byInterest)
+		all = all[:min(len(all), maxFailures)]
+	}
+	add := func(c receipt.TestCase) {
+		if all = append(all, v.newFailure(r.Check, c)); len(all) == 2*maxFailures {
+			trim()
+		}
+	}
+	// A receipt lists only the first failures, and those in changed files may come later.
+	if t := r.Tests; t == nil || t.Cases == nil || t.Failed <= len(t.Failures) || v.eachFailedCase(i, add) != nil {
+		all = nil
+		for _, c := range console.Failures(r) {
+			add(c)
+		}
+	}
+	trim()
+	return all
+}
+
+func (v *Review) eachFailedCase(i int, each func(receipt.TestCase)) error {
+	file, err := os.OpenInRoot(v.run.Dir, path.Join(path.Dir(v.run.Summary.Checks[i].Path), v.run.Receipts[i].Tests.Cases.Path))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, maxCaseLine)
+	for lines.Scan() {
+		if !bytes.Contains(lines.Bytes(), []byte(`"failed"`)) {
+			continue
+		}
+		var c receipt.TestCase
+		if err := json.Unmarshal(bytes.Trim(lines.Bytes(), "[], "), &c); err != nil {
+			return err
+		}
+		if c.Status == "failed" {
+			each(c)
+		}
+	}
+	return lines.Err()
+}
+
+func (v *Review) newFailure(check string, c receipt.TestCase) failure {
+	f := failure{TestCase: c, check: check}
+	// A name that has to be cleaned before it is shown would be another file's.
+	if name := path.Join(v.repo.Prefix, c.File); c.InWorkspace && !v.repo.Foreign && fs.ValidPath(c.File) && c.File != "." && text.Line(name, maxLine) == name {
+		f.path, f.changed = name, v.repo.Changed[name]
+	}
+	return f
+}
+
+// byInterest puts changed files first, then whatever has a line, and in each of those tests before findings.
+func byInterest(a, b failure) int {
+	first := func(a, b bool) int {
+		switch {
+		case a == b:
+			return 0
+		case a:
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(
+		first(a.changed && a.located(), b.changed && b.located()),
+		first(a.located(), b.located()),
+		first(a.Level == "", b.Level == ""),
+		first(a.level() == levelError, b.level() == levelError),
+	)
+}
+
+// located is false without a line, where GitHub would make one up.
+func (f failure) located() bool { return f.path != "" && f.Line > 0 }
+
+func (f failure) level() level {
+	if l := level(f.Level); l == levelWarning || l == levelNotice {
+		return l
+	}
+	return levelError
+}
+
+func (f failure) name() string { return cmp.Or(f.ID, f.Name) }
+
+// place is "file:line", or as much of that as is known.
+func (f failure) place() string {
+	place := cmp.Or(f.path, f.File)
+	if place != "" && f.Line > 0 {
+		place += ":" + strconv.Itoa(f.Line)
+	}
+	return place
+}
+
+// link is the address of the failure's line, with nothing in it that ends a Markdown link.
+func (v *Review) link(f failure) string {
+	if v.repo.FilesURL == "" || f.path == "" {
+		return ""
+	}
+	address := v.repo.FilesURL
+	for part := range strings.SplitSeq(f.path, "/") {
+		address += "/" + strings.ReplaceAll(url.QueryEscape(part), "+", "%20")
+	}
+	if f.Line > 0 {
+		// Without plain=1, Markdown is shown rendered, and has no lines.
+		address += "?plain=1#L" + strconv.Itoa(f.Line)
+	}
+	return address
+}
+
+// failureCount counts all of a receipt's failures, listed or not.
+func failureCount(r *receipt.Receipt) int {
+	if r.Tests != nil && r.Tests.Failed > 0 {
+		return r.Tests.Failed
+	}
+	return len(r.Diagnostics)
+}

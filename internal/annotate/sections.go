@@ -1,0 +1,190 @@
+package annotate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/text"
+)
+
+const (
+	// openFailures are shown at once, and the rest folded.
+	openFailures = 10
+	maxListed    = 20
+	maxSlowest   = 10
+	maxCommand   = 16 << 10
+)
+
+func (p *page) table(room int) string {
+	return fit(room, "| Check | Verdict | Time | Why |\n|---|---|--:|---|\n", len(p.checks),
+		func(n int) string { return row(p.receipt(n)) },
+		func(left int) string { return fmt.Sprintf("| and %d more | | | |\n", left) }) + "\n"
+}
+
+func (p *page) notRun(int) string {
+	names := console.NotRun(p.run)
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("In the plan, but not run: %s\n\n", code(strings.Join(names, ", "), maxLine))
+}
+
+func (p *page) counts(room int) string {
+	return p.list(room, "Tests", len(p.checks), func(r *receipt.Receipt) []string {
+		if r.Tests == nil {
+			return nil
+		}
+		return []string{console.Counts(r.Tests)}
+	})
+}
+
+func (p *page) failureList(room int) string {
+	var all []failure
+	total := 0
+	for _, i := range p.checks {
+		all, total = append(all, p.failures[i]...), total+failureCount(&p.run.Receipts[i])
+	}
+	if len(all) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(all, byInterest)
+	heading := "#### Failures\n\n"
+	if p.unannotated > 0 {
+		heading += fmt.Sprintf("No annotation shows %d of the %d.\n\n", p.unannotated, total)
+	}
+	const fold, unfold = "<details><summary>More failures</summary>\n\n", "</details>\n\n"
+	shown := 0
+	list := fit(room-2*reserve, heading, len(all), func(n int) string {
+		if shown = n + 1; n == openFailures {
+			return fold + p.failure(all[n])
+		}
+		return p.failure(all[n])
+	}, func(left int) string { shown = len(all) - left; return "" })
+	if shown > openFailures {
+		list += unfold
+	}
+	if total > shown {
+		list += fmt.Sprintf("There is no room for %s. The receipts have them.\n\n", text.Count(total-shown, "more failure"))
+	}
+	return list
+}
+
+func (p *page) failure(f failure) string {
+	icon := map[level]string{levelError: "❌", levelWarning: "⚠️", levelNotice: "ℹ️"}[f.level()]
+	s := icon + " " + code(f.check, maxName)
+	if name := code(f.name(), maxTitle); name != "" {
+		s += ": " + name
+	}
+	if place, link := code(f.place(), maxLine), p.link(f); link != "" {
+		s += fmt.Sprintf(" at [%s](%s)", place, link)
+	} else if place != "" {
+		s += " at " + place
+	}
+	if s += "\n\n"; f.Message != "" {
+		s += pre(text.Block(f.Message, maxMessage))
+	}
+	return s
+}
+
+func (p *page) reportProblems(room int) string {
+	return p.list(room, "Reports that give no verdict", maxListed, func(r *receipt.Receipt) (items []string) {
+		for _, report := range testsOf(r).Reports {
+			if report.Problem != "" {
+				items = append(items, code(report.Name, maxTitle)+": "+code(report.Problem, maxLine))
+			}
+		}
+		return items
+	})
+}
+
+func (p *page) flaky(room int) string {
+	return p.list(room, "Flaky tests, which passed on a retry", maxListed, func(r *receipt.Receipt) (items []string) {
+		for _, c := range testsOf(r).Flakes {
+			items = append(items, code(failure{TestCase: c}.name(), maxTitle))
+		}
+		return items
+	})
+}
+
+func (p *page) denied(room int) string {
+	return p.list(room, "Denied network attempts", maxListed, func(r *receipt.Receipt) (items []string) {
+		for _, attempt := range console.Denials(r.Network) {
+			items = append(items, code(attempt, maxLine))
+		}
+		return items
+	})
+}
+
+func (p *page) slowest(room int) string {
+	var all []failure
+	for n := range p.checks {
+		for _, c := range testsOf(p.receipt(n)).Slowest {
+			all = append(all, failure{TestCase: c, check: p.receipt(n).Check})
+		}
+	}
+	if len(all) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(all, func(a, b failure) int { return cmp.Compare(b.ElapsedMs, a.ElapsedMs) })
+	return fit(room, "#### Slowest tests\n\n", min(len(all), maxSlowest), func(n int) string {
+		return fmt.Sprintf("- %s: %s, %s\n", code(all[n].check, maxName), code(all[n].name(), maxTitle), text.Millis(all[n].ElapsedMs))
+	}, andMore) + "\n"
+}
+
+func (p *page) reproduce(int) string {
+	if len(p.Command) == 0 {
+		return ""
+	}
+	command := plan.ShellQuote(p.Command)
+	// A command that was cut or cleaned would be another command.
+	if text.Block(command, maxCommand) != command {
+		return "#### Run it yourself\n\nThe command cannot be shown as text. Each receipt has its steps, under `plan.check`.\n\n"
+	}
+	return "#### Run it yourself\n\n" + fenced(command)
+}
+
+func (p *page) download(int) string { return p.artifact.markdown() }
+
+func (p *page) checkDetails(room int) string {
+	return fit(room, "", len(p.checks), func(n int) string { return details(p.run, p.checks[n]) }, func(left int) string {
+		return fmt.Sprintf("There is no room for the details of %s. The receipts have them.\n\n", text.Count(left, "more check"))
+	})
+}
+
+func (p *page) digest(int) string {
+	if p.run.Digest == "" {
+		return ""
+	}
+	return fmt.Sprintf("Digest of summary.json: %s\n\n", code(p.run.Digest, maxName))
+}
+
+// list is a section of at most limit items, each after its check's name.
+func (p *page) list(room int, title string, limit int, items func(*receipt.Receipt) []string) string {
+	var lines []string
+	for n := range p.checks {
+		for _, item := range items(p.receipt(n)) {
+			lines = append(lines, fmt.Sprintf("- %s: %s\n", code(p.receipt(n).Check, maxName), item))
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	if len(lines) > limit {
+		lines = append(lines[:limit], andMore(len(lines)-limit))
+	}
+	return fit(room, "#### "+title+"\n\n", len(lines), func(n int) string { return lines[n] }, andMore) + "\n"
+}
+
+func andMore(left int) string { return fmt.Sprintf("- and %d more, in the receipts\n", left) }
+
+func testsOf(r *receipt.Receipt) receipt.Tests {
+	if r.Tests == nil {
+		return receipt.Tests{}
+	}
+	return *r.Tests
+}
