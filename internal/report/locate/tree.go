@@ -10,11 +10,13 @@ import (
 
 // Bounds on the work that a workspace can cause.
 const (
-	maxEntries  = 300_000
-	maxDepth    = 64
-	maxFileSize = 16 << 20
-	maxHead     = 16 << 10
-	maxCached   = 20_000
+	maxEntries   = 300_000
+	maxDepth     = 64
+	maxFileSize  = 16 << 20
+	maxRead      = 1 << 30
+	maxNamesakes = 5000
+	maxHead      = 16 << 10
+	maxCached    = 20_000
 )
 
 var (
@@ -32,6 +34,8 @@ type tree struct {
 	types    memo[fs.FileMode]
 	lengths  memo[int]
 	packages memo[string]
+	// spent is how many bytes have been read.
+	spent int
 }
 
 // memo remembers a bounded number of answers about paths.
@@ -72,7 +76,7 @@ func (t *tree) typeOf(p string) fs.FileMode {
 	})
 }
 
-// named returns the files with a base name. The first call walks the tree.
+// named returns the files with a base name, unless they are too many to compare. The first call walks the tree.
 func (t *tree) named(base string) []string {
 	if t.byName == nil {
 		t.byName = map[string][]string{}
@@ -80,6 +84,9 @@ func (t *tree) named(base string) []string {
 		if !t.walk(".", 0, &budget) {
 			clear(t.byName)
 		}
+	}
+	if len(t.byName[base]) > maxNamesakes {
+		return nil
 	}
 	return t.byName[base]
 }
@@ -113,7 +120,7 @@ func (t *tree) walk(dir string, depth int, budget *int) bool {
 
 // read returns the start of a regular file, or nothing.
 func (t *tree) read(p string, limit int64) []byte {
-	if !t.has(p) {
+	if t.spent >= maxRead || !t.has(p) {
 		return nil
 	}
 	f, err := t.fsys.Open(p)
@@ -122,6 +129,7 @@ func (t *tree) read(p string, limit int64) []byte {
 	}
 	defer f.Close()
 	data, _ := io.ReadAll(io.LimitReader(f, limit))
+	t.spent += len(data)
 	return data
 }
 
