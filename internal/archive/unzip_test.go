@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -64,7 +65,20 @@ func TestUnzip(t *testing.T) {
 	}
 }
 
+func TestLinuxTakesEveryNameThatACheckCanReturn(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems cannot hold these names")
+	}
+	dir := t.TempDir()
+	err := unzip(pack(t, named("12:00.png", "aux.log", "a", "A")...), dir)
+	if files, _ := os.ReadDir(dir); err != nil || len(files) != 4 {
+		t.Errorf("%v: %v", files, err)
+	}
+}
+
 func TestRefusedBeforeAnythingIsWritten(t *testing.T) {
+	defer func(was bool) { strictNames = was }(strictNames)
+	strictNames = true
 	link := zip.FileHeader{Name: "link"}
 	link.SetMode(fs.ModeSymlink)
 	var implied, wordy []zip.FileHeader

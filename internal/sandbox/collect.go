@@ -83,6 +83,9 @@ func (p *Picker) Enter(dir string, mode fs.FileMode) bool {
 	if !slices.ContainsFunc(p.req.Globs, func(glob string) bool { return leadsTo(dir, glob) }) {
 		return false
 	}
+	if isGit(dir) {
+		return false
+	}
 	if len(dir) >= maxPathBytes || strings.Count(dir, "/") >= maxDepth {
 		p.skip(dir, "it is nested too deeply")
 		return false
@@ -101,7 +104,7 @@ func (p *Picker) Take(name string, mode fs.FileMode, size int64) bool {
 	switch {
 	case mode&fs.ModeSymlink != 0 && (len(globs) > 0 || p.onTheWay(name)):
 		p.skip(name, "it is a link")
-	case len(globs) == 0:
+	case len(globs) == 0 || isGit(name):
 	case !mode.IsRegular():
 		p.skip(name, "it is not a regular file")
 	case p.req.Unlocked && mode&0o600 != 0o600:
@@ -179,5 +182,8 @@ func leadsTo(dir, glob string) bool {
 func changedMode(mode fs.FileMode) string {
 	return fmt.Sprintf("its mode was changed to %03o", mode.Perm())
 }
+
+// isGit finds what would make a repository in the out folder, whose settings the host's git would obey.
+func isGit(name string) bool { return strings.EqualFold(path.Base(name), ".git") }
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }

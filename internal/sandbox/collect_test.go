@@ -43,7 +43,7 @@ func TestPickerHoldsItsLimits(t *testing.T) {
 	want := Collected{Missing: []string{"big", "*.log"}, Skipped: []Skipped{
 		{"big", "a check may return at most 1 MiB"}, {"\xff.txt", "its name is too long or not plain text"}, {"c.txt", "a check may return at most 2 files"},
 	}}
-	if diff := cmp.Diff(want, p.Result()) + cmp.Diff([]string{"a.txt", "b.txt"}, taken); diff != "" || p.Enter("node_modules", 0o755) {
+	if diff := cmp.Diff(want, p.Result()) + cmp.Diff([]string{"a.txt", "b.txt"}, taken); diff != "" || p.Enter("node_modules", 0o755) || NewPicker(Collection{Globs: []string{"."}}).Enter("a/.git", 0o755) {
 		t.Errorf("wrong choice:\n%s", diff)
 	}
 }
