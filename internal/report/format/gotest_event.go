@@ -1,0 +1,90 @@
+package format
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
+// goTestEvent is a line of go test -json.
+type goTestEvent struct {
+	Action, Package, Test, Output string
+	ImportPath, FailedBuild       string
+	Elapsed                       float64
+}
+
+// goTestParse reads the event in a line, if any. A line is damaged if it starts as an event does but is not one.
+func goTestParse(line []byte) (event goTestEvent, ok, damaged bool) {
+	line = bytes.TrimSpace(line)
+	start := -1
+	// Other output that did not end its line may come first.
+	for _, opening := range []string{`{"Time":"`, `{"Action":"`, `{"ImportPath":"`} {
+		if i := bytes.Index(line, []byte(opening)); i >= 0 && (start < 0 || i < start) {
+			start = i
+		}
+		if start == 0 {
+			break
+		}
+	}
+	if !bytes.HasPrefix(line, []byte("{")) {
+		if start < 0 {
+			return event, false, false
+		}
+		line = line[start:]
+	}
+	if json.Unmarshal(line, &event) != nil {
+		return event, false, start >= 0 || bytes.HasPrefix([]byte(`{"ImportPath":"`), line) ||
+			bytes.HasPrefix([]byte(`{"Time":"`), line) && len(line) > 1
+	}
+	switch event.Action {
+	case "start", "run", "pause", "cont", "pass", "fail", "skip", "bench", "output", "build-output", "build-fail":
+		// The decoder ignores case, and a program's own log may well have an "action".
+		return event, bytes.Contains(line, []byte(`"Action"`)), false
+	}
+	return event, false, false
+}
+
+func looksLikeGoTest(head []byte) bool {
+	for line := range bytes.Lines(head) {
+		if e, ok, _ := goTestParse(linesPlain(line)); ok && e.Package+e.Test+e.ImportPath != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// goTestUnbuilt returns the package that a line says did not build.
+func goTestUnbuilt(line string) (string, bool) {
+	rest, ok := strings.CutPrefix(strings.TrimSpace(line), "FAIL\t")
+	if !ok || !strings.HasSuffix(rest, " [build failed]") && !strings.HasSuffix(rest, " [setup failed]") {
+		return "", false
+	}
+	return rest[:strings.LastIndex(rest, " [")], true
+}
+
+// goTestMessage is output without the lines that the runner frames it with, and without goroutine dumps.
+func goTestMessage(output string) string {
+	var message strings.Builder
+	for line := range strings.Lines(output) {
+		bare := strings.TrimSpace(line)
+		if message.Len() > MaxMessage || strings.HasPrefix(line, "goroutine ") && strings.HasSuffix(bare, ":") {
+			break
+		}
+		if !goTestFraming(bare) {
+			message.WriteString(strings.TrimPrefix(line, "    "))
+		}
+	}
+	return linesClip(strings.TrimSpace(message.String()), MaxMessage)
+}
+
+func goTestFraming(line string) bool {
+	for _, prefix := range []string{
+		"=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "=== ATTR", "=== ARTIFACTS",
+		"--- FAIL: ", "--- PASS: ", "--- SKIP: ", "--- BENCH: ", "FAIL\t",
+	} {
+		if strings.HasPrefix(line, prefix) {
+			return true
+		}
+	}
+	return line == "FAIL" || line == "PASS" || line == "=================="
+}

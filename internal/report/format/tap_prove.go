@@ -1,0 +1,56 @@
+package format
+
+import "strings"
+
+// prove reads the lines that the harness adds. Without -v they are all there is, and each file counts as one test.
+func (t *tapReader) prove(text string) {
+	if heading := tapProveHeading(text); heading != nil {
+		t.proveFile(strings.Clone(heading[1]), heading[2], strings.Clone(heading[3]))
+		return
+	}
+	if !t.proving {
+		return
+	}
+	if result, ok := strings.CutPrefix(text, "Result: "); ok {
+		t.endDocument()
+		t.proving, t.claimsFailure = false, t.claimsFailure || result == "FAIL"
+		return
+	}
+	root := t.levels[0]
+	failed := strings.HasPrefix(text, "Dubious, ") || text == "No subtests run" ||
+		strings.HasPrefix(text, "Failed ") && strings.HasSuffix(text, " subtests")
+	if !failed || root.file == "" {
+		return
+	}
+	t.settle(0)
+	if !root.failed {
+		c := Case{Name: root.file, Status: Failed, Message: linesClip(text, MaxMessage), Detail: t.comments.String()}
+		if root.count > 0 {
+			c.Kind = Crash
+		}
+		t.hold(tapHeld{Case: c, level: root})
+		t.flush()
+	}
+	if root.count == 0 {
+		root.plan, root.planned = 0, true
+	}
+}
+
+func (t *tapReader) proveFile(file, result, reason string) {
+	if !t.proving && !strings.HasSuffix(file, ".t") && (t.certain || result != "") {
+		// Other tools print such lines too.
+		return
+	}
+	t.endDocument()
+	t.proving, t.seen = true, true
+	root := &tapLevel{title: file, file: file}
+	switch result {
+	case "ok":
+		t.hold(tapHeld{Case: Case{Name: file, Status: Passed}, level: root})
+	case "skipped":
+		t.hold(tapHeld{Case: Case{Name: file, Status: Skipped, Message: reason}, level: root})
+	default:
+		t.levels[0], t.certain = root, true
+	}
+	t.flush()
+}
