@@ -38,7 +38,7 @@ type goTestReader struct {
 
 func readGoTest(r *bufio.Reader, emit Emit) (Summary, error) {
 	g := goTestReader{
-		results:  goTestResults{emit: emit, histories: map[goTestKey]*goTestHistory{}, roots: map[goTestKey]int{}},
+		results:  goTestResults{emit: emit, histories: map[goTestKey]*goTestHistory{}, roots: map[goTestKey]int{}, whole: map[int]bool{}},
 		packages: map[string]*goTestPackage{},
 		builds:   map[string]*goTestBuild{},
 	}
@@ -60,7 +60,7 @@ func (g *goTestReader) line(line []byte) error {
 		return g.event(&event)
 	case !damaged:
 		return g.text(string(line))
-	case len(line) < linesMax/2 || event.Action != "" || !strings.Contains(string(line[:256]), `"Action":"output"`):
+	case len(line) < linesMax/2 || !strings.Contains(string(line[:256]), `"Action":"output"`):
 		// Only an overlong piece of output can be lost without harm.
 		g.doubt = cmp.Or(g.doubt, "an event in it is cut short or damaged")
 	}

@@ -80,7 +80,7 @@ func goTestMessage(output string) string {
 func goTestFraming(line string) bool {
 	for _, prefix := range []string{
 		"=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "=== ATTR", "=== ARTIFACTS",
-		"--- FAIL: ", "--- PASS: ", "--- SKIP: ", "--- BENCH: ", "FAIL\t",
+		"--- FAIL: ", "--- PASS: ", "--- SKIP: ", "--- BENCH: ", "FAIL\t", "ok  \t",
 	} {
 		if strings.HasPrefix(line, prefix) {
 			return true

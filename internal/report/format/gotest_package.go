@@ -28,6 +28,8 @@ type goTestRunning struct {
 	output                linesText
 	hasChild, childFailed bool
 	lastFailure           *goTestFailure
+	// exited is set if the last that the test printed is the package's "ok".
+	exited bool
 }
 
 // parents visits the running tests that the named one is below.
@@ -86,6 +88,7 @@ func (p *goTestPackage) find(name string) *goTestRunning {
 func (g *goTestReader) print(p *goTestPackage, e *goTestEvent) error {
 	if t := p.find(e.Test); t != nil {
 		g.keep(&t.output, e.Output)
+		t.exited = strings.Contains(e.Output, "ok  \t"+p.name+"\t")
 		return nil
 	}
 	g.keep(&p.output, e.Output)
@@ -105,6 +108,10 @@ func (g *goTestReader) endTest(p *goTestPackage, e *goTestEvent) error {
 			return err
 		}
 		t = p.tests[e.Test]
+	}
+	if t.exited && e.Action == "pass" {
+		// When the process exits with 0 in the middle of a test, go test gives that test the package's result.
+		return g.endPackage(p, e)
 	}
 	c := Case{Status: Passed, Duration: linesDuration(e.Elapsed, time.Second)}
 	switch e.Action {

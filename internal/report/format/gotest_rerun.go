@@ -9,8 +9,7 @@ type goTestKey struct{ pkg, test string }
 
 // goTestHistory is how a test that failed has fared since. Runs are numbered in the order that they start.
 type goTestHistory struct {
-	firstFailed, lastFailed int
-	recovered               bool
+	firstFailed, lastFailed, passed int
 }
 
 type goTestFailure struct {
@@ -25,6 +24,8 @@ type goTestResults struct {
 	histories map[goTestKey]*goTestHistory
 	// roots has the first run in which a top-level test, or one below it, failed.
 	roots map[goTestKey]int
+	// whole are the runs that also had tests which never failed. Those are no retry, but perhaps other flags.
+	whole map[int]bool
 	bytes int
 }
 
@@ -44,9 +45,9 @@ func (g *goTestResults) add(c Case, run int, counted bool) (*goTestFailure, erro
 	history := g.histories[key]
 	if history != nil && run > history.firstFailed {
 		if c.Status == Failed {
-			history.lastFailed, history.recovered = run, false
+			history.lastFailed = run
 		} else if c.Status == Passed && run > history.lastFailed {
-			history.recovered = true
+			history.passed = run
 		}
 		return nil, nil
 	}
@@ -57,6 +58,10 @@ func (g *goTestResults) add(c Case, run int, counted bool) (*goTestFailure, erro
 		// Rerunning a whole top-level test repeats the subtests that had passed.
 		if first, ok := g.roots[goTestRoot(&c)]; ok && run > first {
 			return nil, nil
+		}
+		if len(g.held) > 0 {
+			g.whole[run] = true
+			g.bytes++
 		}
 		return nil, g.emit(c)
 	}
@@ -76,7 +81,7 @@ func (g *goTestResults) add(c Case, run int, counted bool) (*goTestFailure, erro
 
 func (g *goTestResults) flush() error {
 	for _, failure := range g.held {
-		if failure.Kind == Test && failure.history.recovered {
+		if h := failure.history; failure.Kind == Test && h.passed > h.lastFailed && !g.whole[h.passed] {
 			failure.Status, failure.Flaky = Passed, true
 		}
 		if err := g.emit(failure.Case); err != nil {
@@ -87,5 +92,6 @@ func (g *goTestResults) flush() error {
 	g.held, g.bytes = nil, 0
 	clear(g.histories)
 	clear(g.roots)
+	clear(g.whole)
 	return nil
 }
