@@ -21,14 +21,16 @@ func reporting(t *testing.T) *project {
 
 func TestReportsBearOnTheVerdict(t *testing.T) {
 	p := reporting(t).write("old.xml", `<testsuite><testcase name="one"/></testsuite>`)
+	p.write(".gitignore", "ignored.xml").write("ignored.xml", p.read("pass"))
 	for _, c := range []struct {
 		script, report string
 		want           receipt.Reason
 		says           string
 	}{
 		{"cp pass $R/a.xml", "", "", "1 test passed"},
-		{"cp pass $R/a.xml; echo log >$R/a.txt; echo {} >$R/metrics.json", "", "", ""},
-		{"cp pass $R/TEST-a.xml; cp skip $R/TEST-b.xml", "", "", ""},
+		{"cp pass $R/a.xml; echo log >$R/a.txt; echo '<coverage/>' >$R/coverage.xml; echo {} >$R/metrics.json", "", "", ""},
+		{"cp pass $R/a.xml; cp skip $R/b.xml", "", "", ""},
+		{"cp pass $R/a.xml; cp skip $R/b.xml", "$VERIFY_REPORTS/b.xml", receipt.NoVerdict, "no test in it ran"},
 		{"cp lint $R/a.sarif", "", "", ""},
 		{"cp lint $R/a.sarif; exit 1", "", receipt.ExitCode, ""},
 		{"cp fail $R/a.xml", "", receipt.TestsFailed, "though no step"},
@@ -43,7 +45,8 @@ func TestReportsBearOnTheVerdict(t *testing.T) {
 		{"true", "a.xml", receipt.NoVerdict, "no step wrote it"},
 		{"cp pass $R/b.xml", "$VERIFY_REPORTS/a.xml", receipt.NoVerdict, "no step wrote it"},
 		{"true", "old.xml", receipt.NoVerdict, "in the checkout"},
-		{"cp old.xml new; cat new >old.xml", "old.xml", "", ""},
+		{"touch old.xml", "old.xml", receipt.NoVerdict, "in the checkout"},
+		{"cp pass ignored.xml", "ignored.xml", "", ""},
 		{"ln -s pass a.xml", "a.xml", receipt.NoVerdict, "link"},
 		{"echo '1..1'; echo ok 1", "stdout", "", ""},
 		{"echo done", "stdout", receipt.NoVerdict, "no step printed"},

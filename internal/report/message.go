@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/org/verify-action/internal/receipt"
@@ -41,6 +42,9 @@ func message(c format.Case) string {
 		return text.Block(c.Message, maxMessage)
 	}
 	detail := withoutLibraryFrames(c.Detail)
+	if slices.Equal(strings.Fields(detail), strings.Fields(c.Message)) {
+		return text.Block(c.Message, maxMessage)
+	}
 	first, _, _ := strings.Cut(strings.TrimSpace(detail), "\n")
 	if c.Message == "" || strings.Contains(first, c.Message) || strings.HasPrefix(strings.TrimSpace(detail), c.Message) {
 		return ends(detail, maxMessage)
@@ -71,6 +75,12 @@ func withoutLibraryFrames(detail string) string {
 }
 
 func isLibraryFrame(line string) bool {
+	// Go's own framing of a test's output.
+	for _, prefix := range [...]string{"=== RUN ", "=== PAUSE ", "=== CONT ", "=== NAME ", "--- FAIL: "} {
+		if strings.HasPrefix(line, prefix) {
+			return true
+		}
+	}
 	frame, ok := strings.CutPrefix(line, "at ")
 	if !ok {
 		return false

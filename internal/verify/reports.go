@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"path"
@@ -20,6 +22,7 @@ import (
 const (
 	maxReports     = 10_000
 	maxReportBytes = 2 << 30
+	maxCompared    = 8 << 20
 )
 
 const (
@@ -63,7 +66,7 @@ func (r *results) readReportsFolder(box sandbox.Box) error {
 		}
 	}
 	req := sandbox.Collection{Volume: sandbox.Reports, Dir: ".", Globs: []string{"."}, Unlocked: true}
-	return r.readFiles(box, req, plan.ReportsFolder, wanted, func(file sandbox.File) bool { return file.Path == metricsName })
+	return r.readFiles(box, req, plan.ReportsFolder, wanted, func(file sandbox.File, _ *bufio.Reader) bool { return file.Path == metricsName })
 }
 
 func (r *results) readWorkspace(box sandbox.Box) error {
@@ -76,20 +79,33 @@ func (r *results) readWorkspace(box sandbox.Box) error {
 	return r.readFiles(box, sandbox.Collection{Volume: sandbox.Workspace, Dir: r.check.Workdir, Globs: globs}, r.check.Workdir, globs, r.wasInCheckout)
 }
 
-// wasInCheckout goes by size and time. Content would not do: an honest run may write just what an earlier one left.
-func (r *results) wasInCheckout(file sandbox.File) bool {
-	info, err := r.checkout.Lstat(path.Join(r.check.Workdir, file.Path))
+// wasInCheckout knows a file by its size and time, or by its content. That proves nothing of one
+// that git ignores: an honest run may write just what an earlier one left.
+func (r *results) wasInCheckout(file sandbox.File, content *bufio.Reader) bool {
+	name := path.Join(r.check.Workdir, file.Path)
+	info, err := r.checkout.Lstat(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() != file.Size {
+		return false
+	}
 	// An engine keeps only whole seconds.
-	return err == nil && info.Size() == file.Size && (file.ModTime.Equal(info.ModTime()) ||
-		file.ModTime.Equal(info.ModTime().Truncate(time.Second)) || file.ModTime.Equal(info.ModTime().Round(time.Second)))
+	if then := info.ModTime(); slices.ContainsFunc([]time.Time{then, then.Truncate(time.Second), then.Round(time.Second)}, file.ModTime.Equal) {
+		return true
+	}
+	if file.Size > maxCompared || slices.ContainsFunc(r.receipt.Source.Ignored, func(p string) bool { return sandbox.Covers(path.Clean(p), name) }) {
+		return false
+	}
+	old, err := r.checkout.ReadFile(name)
+	now, _ := content.Peek(len(old))
+	return err == nil && bytes.Equal(old, now)
 }
 
 // readFiles reads all that req brings and leaveOut does not refuse. Each wanted glob must bring a report. folder is how names are shown.
-func (r *results) readFiles(box sandbox.Box, req sandbox.Collection, folder string, wanted []string, leaveOut func(sandbox.File) bool) error {
+func (r *results) readFiles(box sandbox.Box, req sandbox.Collection, folder string, wanted []string, leaveOut func(sandbox.File, *bufio.Reader) bool) error {
 	req.MaxFiles, req.MaxBytes = maxReports, maxReportBytes
 	var read, leftOut, others []string
-	collected, err := box.Collect(req, func(file sandbox.File, content io.Reader) error {
-		if leaveOut(file) {
+	collected, err := box.Collect(req, func(file sandbox.File, from io.Reader) error {
+		content := bufio.NewReaderSize(from, int(min(file.Size, maxCompared)))
+		if leaveOut(file, content) {
 			leftOut = append(leftOut, file.Path)
 			return nil
 		}
@@ -116,7 +132,7 @@ func (r *results) readFiles(box sandbox.Box, req sandbox.Collection, folder stri
 		switch name := path.Join(folder, glob); {
 		case slices.ContainsFunc(read, covered) || len(collected.Skipped) > 0:
 		case req.Volume == sandbox.Workspace && slices.ContainsFunc(leftOut, covered):
-			r.problem(name, "it was in the checkout before the run, and no step wrote it anew")
+			r.problem(name, "it was in the checkout before the run, and no step changed it; remove it, and have git ignore it")
 		default:
 			r.problem(name, notWritten)
 		}
@@ -127,9 +143,12 @@ func (r *results) readFiles(box sandbox.Box, req sandbox.Collection, folder stri
 	return nil
 }
 
-// isAttachment reports whether a file came only with its folder, and is not named like a report. Runners put logs and screenshots beside theirs.
+// isAttachment reports whether a file came only with its folder, and is not named like a report. Runners put logs and coverage beside theirs.
 func isAttachment(name string, wanted []string) bool {
-	return !slices.Contains([]string{".xml", ".json", ".jsonl", ".ndjson", ".tap", ".trx", ".sarif", ".junit"}, strings.ToLower(path.Ext(name))) &&
+	lower := strings.ToLower(name)
+	other := !slices.Contains([]string{".xml", ".json", ".jsonl", ".ndjson", ".tap", ".trx", ".sarif", ".junit"}, path.Ext(lower)) ||
+		slices.ContainsFunc([]string{"cover", "cobertura", "jacoco", "failsafe-summary", "testng-"}, func(word string) bool { return strings.Contains(lower, word) })
+	return other &&
 		!slices.ContainsFunc(wanted, func(glob string) bool {
 			return !strings.HasSuffix(glob, "*") && (glob == name || doublestar.MatchUnvalidated(glob, name))
 		})

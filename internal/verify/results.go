@@ -95,7 +95,7 @@ func (r *results) read(source report.Source, size int64, content io.Reader, opti
 	}
 	// An analyser that finds nothing has done its work.
 	if entry.Problem == "" && entry.Format != string(format.SARIF) {
-		key := groupOf(source.Name)
+		key := groupOf(entry, r.check.Reports)
 		if r.groups[key] == nil {
 			r.groups[key] = &reportGroup{first: len(r.reports)}
 		}
@@ -111,12 +111,14 @@ func (r *results) note(_ receipt.TestCase, c format.Case) {
 	}
 }
 
-// groupOf makes one report of the files that Ant, Maven and Gradle write for each class, some of which may be all skipped.
-func groupOf(name string) string {
-	if strings.HasPrefix(path.Base(name), "TEST-") {
-		return path.Dir(name) + "/TEST-"
+// groupOf makes one report of a folder's files for each class or shard, some of which may be all skipped.
+// A file that the plan names, or that has no case at all, stands alone; Ant, Maven and Gradle's aside.
+func groupOf(r receipt.Report, declared []string) string {
+	named := slices.ContainsFunc(declared, func(glob string) bool { return path.Base(glob) == path.Base(r.Name) })
+	if strings.HasPrefix(path.Base(r.Name), "TEST-") || r.Cases > 0 && !named {
+		return path.Dir(r.Name) + "/"
 	}
-	return name
+	return r.Name
 }
 
 func portableName(name string) string {

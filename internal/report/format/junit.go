@@ -145,6 +145,10 @@ func (j *junitReader) end(name string) error {
 		if c := j.current(); c.Status == Failed {
 			j.explained++
 			junitClassify(&c.Case, string(c.message.start))
+		} else if c.Status == Passed && len(j.suites) == 1 && c.Suite == c.File && isScriptName(c.Name) && !strings.Contains(path.Base(c.Name), " ") {
+			// Node passes a file that has no tests as if it were one.
+			j.open = j.open[:len(j.open)-1]
+			return nil
 		}
 		return j.pop()
 	case "testsuites", "testsuite":

@@ -38,9 +38,10 @@ func Read(r io.Reader, emit Emit) (Summary, error) {
 
 func readUpTo(limit int64, r io.Reader, emit Emit) (Summary, error) {
 	source := &meteredReader{from: r, left: limit}
+	lines := &marks{from: decoded(source)}
 	// Room for several heads keeps looking ahead linear, however little is consumed between looks.
-	summary, err := readAll(bufio.NewReaderSize(decoded(source), 4*headSize), func(c Case) error { return emit(normalised(c)) })
-	summary.Doubt = keepStart(plainText(summary.Doubt), MaxName)
+	summary, err := readAll(bufio.NewReaderSize(lines, 4*headSize), func(c Case) error { return emit(normalised(c)) })
+	summary.Doubt = keepStart(plainText(cmp.Or(summary.Doubt, lines.doubt(summary.Format))), MaxName)
 	// To a parser, a source that failed looks like a report that was cut short.
 	return summary, cmp.Or(source.err, err)
 }

@@ -31,6 +31,9 @@ func (l *Locator) Find(c format.Case, at Origin) Place {
 		stack = append(stack, f)
 	}
 	stack = slices.DeleteFunc(stack, func(f frame) bool { return library(tidy(f.file)) })
+	if complaints := l.withoutLogCalls(stack, c, at); len(complaints) > 0 {
+		stack = complaints
+	}
 
 	if declared.file != "" {
 		if p, ok := l.inDeclaredFile(declared, stack, c, at); ok {
@@ -64,6 +67,23 @@ func (l *Locator) Find(c format.Case, at Origin) Place {
 		return l.place(stack[0], c, at)
 	}
 	return l.place(declared, c, at)
+}
+
+// withoutLogCalls drops the lines that t.Log wrote. Go prints those as it does errors, so only the source can tell.
+func (l *Locator) withoutLogCalls(stack []frame, c format.Case, at Origin) []frame {
+	tries := 0
+	return slices.DeleteFunc(slices.Clone(stack), func(f frame) bool {
+		if tries++; !f.logged || len(stack) == 1 || tries > maxTries {
+			return false
+		}
+		file := l.resolve(f, c.Suite, at)
+		if file == "" {
+			return false
+		}
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return slices.Contains(l.tree.logCalls(file), f.line)
+	})
 }
 
 // declaration returns what a case's own fields say.

@@ -123,6 +123,9 @@ func (s search) goFile(f frame, p, pkg string) (file string, settled bool) {
 		}
 	}
 	switch {
+	case files != nil && bare && f.logged && !testFile(p) && len(s.matching(p, func(string) bool { return true })) > 1:
+		// A helper in another package, in a file of the same name, may have written the line.
+		return "", true
 	case files != nil:
 	case !bare:
 		// -trimpath spells a file by its import path.

@@ -34,6 +34,7 @@ type tree struct {
 	types    memo[fs.FileMode]
 	lengths  memo[int]
 	packages memo[string]
+	logs     memo[[]int]
 	// spent is how many bytes have been read.
 	spent int
 }
@@ -144,6 +145,19 @@ func (t *tree) length(p string) int {
 			n++
 		}
 		return n
+	})
+}
+
+// logCalls returns the lines of a Go file that only log.
+func (t *tree) logCalls(p string) []int {
+	return t.logs.get(p, func() (lines []int) {
+		n := 0
+		for line := range bytes.Lines(t.read(p, maxFileSize)) {
+			if n++; bytes.Contains(line, []byte(".Log")) && !bytes.Contains(line, []byte(".Error")) && !bytes.Contains(line, []byte(".Fa")) {
+				lines = append(lines, n)
+			}
+		}
+		return lines
 	})
 }
 
