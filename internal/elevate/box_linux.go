@@ -30,10 +30,13 @@ func widePipe() (r, w *os.File, err error) {
 type box struct {
 	mu                    sync.Mutex
 	call                  *call
+	id                    string
 	built                 sandbox.Built
 	commands, events, tun *os.File
 	closed                chan struct{}
 }
+
+func (b *box) ID() string { return b.id }
 
 func (b *box) Init() io.ReadWriter {
 	return struct {

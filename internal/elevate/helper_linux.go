@@ -153,7 +153,7 @@ func (h *Helper) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Box, err
 		events.Close()
 		return nil, err
 	}
-	b := &box{call: c, built: r.Built, commands: commands, events: events, tun: receiveDevice(ends[0]), closed: make(chan struct{})}
+	b := &box{call: c, id: r.ID, built: r.Built, commands: commands, events: events, tun: receiveDevice(ends[0]), closed: make(chan struct{})}
 	go func() {
 		select {
 		case <-h.process.exited:

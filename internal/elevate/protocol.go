@@ -66,6 +66,7 @@ type reply struct {
 	Layers   []layers.Layer
 	Usage    layers.Usage
 	Lacks    []sandbox.Lack
+	ID       string
 	Built    sandbox.Built
 	Counters sandbox.Counters
 	// Each collected file is one reply with its name, then its content in

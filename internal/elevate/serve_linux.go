@@ -113,7 +113,7 @@ func (s *server) answer(ctx context.Context, req request, files []*os.File) (r r
 		if box, tun, err = host.Start(req.Spec, files[0], files[1]); err != nil {
 			return r, nil, err
 		}
-		if r.Built = box.Built(); tun != nil {
+		if r.ID, r.Built = box.ID(), box.Built(); tun != nil {
 			err = sendDevice(files[2], tun)
 		}
 	default:

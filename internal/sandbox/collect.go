@@ -15,14 +15,15 @@ import (
 
 // Deeper or longer paths could not be written to the out folder of every host.
 const (
-	maxPathBytes = 1024
-	maxDepth     = 64
-	maxSkipped   = 20
+	maxPathBytes     = 1024
+	maxDepth         = 64
+	maxSkipped       = 20
+	maxTreePathBytes = 2048
 )
 
 // Collection asks for the files that match globs. A folder that matches stands for all that is in it.
 type Collection struct {
-	// Volume is Workspace or Reports.
+	// Volume is Workspace, Reports or Deps.
 	Volume string
 	// Dir is the folder of the volume that Globs and the results are relative to.
 	Dir      string
@@ -31,16 +32,21 @@ type Collection struct {
 	MaxBytes int64
 	// Unlocked also skips what its owner cannot write to: that is how a forged report would be kept from being replaced.
 	Unlocked bool
+	// Tree hands over everything in Dir whatever the globs: folders, parents first, and links too. Only the limits leave anything out.
+	Tree bool
 }
 
 // VolumeMode is the mode that the home and reports folders start with.
 const VolumeMode = 0o755
 
-// File is a regular file that is handed over.
+// File is what is handed over: a regular file, unless a Tree was asked for.
 type File struct {
 	Path    string
 	Size    int64
 	ModTime time.Time
+	Mode    fs.FileMode
+	// Link is a link's target.
+	Link string
 }
 
 // Visitor receives one file.
@@ -83,6 +89,9 @@ func (p *Picker) Enter(dir string, mode fs.FileMode) bool {
 	if !slices.ContainsFunc(p.req.Globs, func(glob string) bool { return leadsTo(dir, glob) }) {
 		return false
 	}
+	if p.req.Tree {
+		return p.count(dir, 0)
+	}
 	if isGit(dir) {
 		return false
 	}
@@ -95,6 +104,9 @@ func (p *Picker) Enter(dir string, mode fs.FileMode) bool {
 
 // Take reports whether an entry that is not a folder is to be handed over, and counts it if so.
 func (p *Picker) Take(name string, mode fs.FileMode, size int64) bool {
+	if p.req.Tree {
+		return (mode.IsRegular() || mode&fs.ModeSymlink != 0) && p.count(name, size)
+	}
 	var globs []int
 	for i, glob := range p.req.Globs {
 		if Covers(glob, name) {
@@ -111,6 +123,19 @@ func (p *Picker) Take(name string, mode fs.FileMode, size int64) bool {
 		p.skip(name, changedMode(mode))
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, isControl) || len(name) > maxPathBytes:
 		p.skip(name, "its name is too long or not plain text")
+	case p.count(name, size):
+		for _, i := range globs {
+			p.found[i] = true
+		}
+		return true
+	}
+	return false
+}
+
+func (p *Picker) count(name string, size int64) bool {
+	switch {
+	case len(name) > maxTreePathBytes:
+		p.skip(name, "it is nested too deeply")
 	case p.files >= p.req.MaxFiles:
 		p.skip(name, fmt.Sprintf("a check may return at most %d files", p.req.MaxFiles))
 	case size > p.req.MaxBytes-p.bytes:
@@ -118,9 +143,6 @@ func (p *Picker) Take(name string, mode fs.FileMode, size int64) bool {
 	default:
 		p.files++
 		p.bytes += size
-		for _, i := range globs {
-			p.found[i] = true
-		}
 		return true
 	}
 	return false

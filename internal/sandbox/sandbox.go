@@ -21,6 +21,8 @@ const (
 	Home      = "/home/verify"
 	Workspace = "/workspace"
 	Reports   = "/verify/reports"
+	// Deps is empty, or a disposable view of a check's dependencies.
+	Deps = "/verify/deps"
 )
 
 // Backend is one way to build sandboxes.
@@ -43,6 +45,8 @@ type Backend interface {
 
 // Box is one sandbox. Attach drives it.
 type Box interface {
+	// ID names it to its backend.
+	ID() string
 	// Init is the stdin and stdout of the first process; see package pid1.
 	Init() io.ReadWriter
 	// Built says what the backend put in place. inside returns a small file as the
@@ -65,10 +69,31 @@ type Box interface {
 type Spec struct {
 	// Image is the manifest digest of an image that was loaded, and Layers are its
 	// layers, lowest first. With neither, the root holds only what every sandbox has.
-	Image     string
-	Layers    []layers.Layer
-	Workspace View
-	Limits    Limits
+	Image  string
+	Layers []layers.Layer
+	// Workspace and Deps are disposable views. One with no Dir starts empty.
+	Workspace, Deps View
+	// Grafts are laid over all else, in order.
+	Grafts []Graft
+	Limits Limits
+	// Service, if set, makes the sandbox one for an image's own server.
+	Service *Service
+}
+
+// Graft shows a folder or a regular file of the host at Target, a clean absolute path. It takes the place
+// of whatever is there, a link too. The sandbox's user can read all of it that the owner of Source can.
+type Graft struct {
+	Source, Target string
+	// Writable gives a disposable view of a folder. Without it, nothing can change, rename or remove the graft.
+	Writable bool
+}
+
+// Service is what sets a service's sandbox apart: it has a disposable, writable root, and another's network.
+type Service struct {
+	// Beside is the ID of the sandbox whose loopback it shares.
+	Beside string
+	// Own are the folders of the image that must belong to the sandbox's user, with all in them: its volumes and working folder.
+	Own []string
 }
 
 // Limits are in bytes where they are sizes. Zero means none.

@@ -156,6 +156,8 @@ func (x *box) attach(ctx context.Context) error {
 	return nil
 }
 
+func (x *box) ID() string { return x.id }
+
 func (x *box) Init() io.ReadWriter {
 	return struct {
 		io.Reader

@@ -147,6 +147,9 @@ func (b *Box) launch(root string, binds []bind, shm int64, stdin, stdout *os.Fil
 	return b.group.tighten()
 }
 
+// ID names the sandbox to its host.
+func (b *Box) ID() string { return b.name }
+
 // Built says what was put in place.
 func (b *Box) Built() sandbox.Built { return b.built }
 

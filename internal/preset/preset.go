@@ -1,0 +1,65 @@
+// Package preset knows, as data, how each package manager fetches a project's dependencies and then works offline.
+package preset
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+//go:embed data/*.yml
+var data embed.FS
+
+// Preset is one file of data/. In the values of its variables, $VERIFY_DEPS, $VERIFY_REGISTRY and $PATH are expanded.
+type Preset struct {
+	// Inputs are all that Fetch sees of the workspace: globs relative to the check's workdir.
+	Inputs []string
+	// Fetch fills $VERIFY_DEPS, and runs as little of the project's code as it can.
+	Fetch []Step
+	// Install runs offline, in the check, before its setup.
+	Install []Step
+	// Steps build, lint and test, for a check that has none of its own. They write Reports.
+	Steps   []Step
+	Reports []string
+
+	// Env is for both phases, FetchEnv for the first and OfflineEnv for the check.
+	Env        map[string]string
+	FetchEnv   map[string]string `yaml:"fetch-env"`
+	OfflineEnv map[string]string `yaml:"offline-env"`
+	// RegistryEnv points Fetch at $VERIFY_REGISTRY, if the plan names a registry.
+	RegistryEnv map[string]string `yaml:"registry-env"`
+
+	// Markers are files whose presence in a folder suggests this preset.
+	Markers []string
+	// Protect matches the files that configure the test runner, and Tests its usual test files. Both are globs relative to the workspace.
+	Protect, Tests []string
+}
+
+// Step is a script for sh -e.
+type Step struct{ Name, Run string }
+
+// Names lists the presets in alphabetical order.
+func Names() []string {
+	files, _ := fs.ReadDir(data, "data")
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = strings.TrimSuffix(file.Name(), ".yml")
+	}
+	return names
+}
+
+// Get returns the preset of that name.
+func Get(name string) (Preset, error) {
+	var p Preset
+	source, err := data.ReadFile("data/" + name + ".yml")
+	if err != nil {
+		return p, fmt.Errorf("there is no preset %q", name)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(source))
+	decoder.KnownFields(true)
+	return p, decoder.Decode(&p)
+}
