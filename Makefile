@@ -7,7 +7,7 @@ export CGO_ENABLED := 1
 ROOT_PACKAGES := ./internal/oci/layers ./internal/sandbox/native
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,-exec 'sudo env CI=$(CI) PATH="$(PATH)"')
 
-.PHONY: build demo demo-image probe test test-tools test-engines test-vm lint bench fuzz clean
+.PHONY: build demo demo-image probe test test-tools test-engines test-presets test-vm lint bench fuzz clean
 
 build:
 	@scripts/install build
@@ -32,13 +32,17 @@ test-tools: build probe
 
 test: test-tools demo-image
 	go test -count=1 -tags $(TAGS) $(AS_ROOT) $(ROOT_PACKAGES)
-	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) -skip '^TestEngine' \
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) -skip '^TestEngine|^TestMorePresets' \
 		$$(go list -tags $(TAGS) ./... | grep -vxF "$$(go list -tags $(TAGS) $(ROOT_PACKAGES))")
 	cd action && node --test
 
 test-engines: test-tools
 	@scripts/install engines
 	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) -run '^TestEngine' ./e2e
+
+test-presets: test-tools
+	@scripts/install presets
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -timeout 30m -tags $(TAGS) -run '^TestMorePresets' ./e2e
 
 # TESTFLAGS go to the tests, as in TESTFLAGS=-test.run=LimitPids.
 test-vm: build probe
