@@ -64,6 +64,8 @@ type commands struct {
 	Doctor   doctorCmd   `cmd:"" help:"Prove the isolation on this machine."`
 	Cache    cacheCmd    `cmd:"" help:"Show or trim the cache."`
 
+	ContextHash contextHashCmd `cmd:"" help:"Print the hash of an image's build context, for its label."`
+
 	Action  actionCmd        `cmd:"" hidden:""`
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -42,10 +42,26 @@ type manifest struct {
 
 type config struct {
 	platform
-	Config struct{ Env []string } `json:"config"`
+	Config struct {
+		Env             []string
+		Entrypoint, Cmd command
+		WorkingDir      string
+		Volumes         map[string]struct{}
+		Labels          map[string]string
+	} `json:"config"`
 	RootFS struct {
 		DiffIDs []string `json:"diff_ids"`
 	} `json:"rootfs"`
+}
+
+// command is an ENTRYPOINT or a CMD. Docker also takes a lone string for one.
+type command []string
+
+func (c *command) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte(`"`)) {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	return json.Unmarshal(data, (*[]string)(c))
 }
 
 func parseManifest(ref Ref, data []byte) (*manifest, error) {

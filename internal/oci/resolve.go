@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -21,6 +22,12 @@ type Image struct {
 	// Platform is like "linux/amd64".
 	Platform string
 	Env      []string
+	// Entrypoint, Cmd, WorkingDir and Volumes, which is sorted, are as the
+	// config spells them. Only a service obeys them.
+	Entrypoint, Cmd []string
+	WorkingDir      string
+	Volumes         []string
+	Labels          map[string]string
 	// Layers has the oldest first.
 	Layers []layers.Layer
 
@@ -262,5 +269,9 @@ func newImage(ref Ref, digest string, c *config, stack []layers.Layer) (*Image, 
 			return nil, malformed(ref, err.Error())
 		}
 	}
-	return &Image{ManifestDigest: digest, Platform: c.String(), Env: c.Config.Env, Layers: stack}, nil
+	return &Image{
+		ManifestDigest: digest, Platform: c.String(), Layers: stack,
+		Env: c.Config.Env, Entrypoint: c.Config.Entrypoint, Cmd: c.Config.Cmd, WorkingDir: c.Config.WorkingDir,
+		Volumes: slices.Sorted(maps.Keys(c.Config.Volumes)), Labels: c.Config.Labels,
+	}, nil
 }

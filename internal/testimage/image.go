@@ -57,6 +57,9 @@ type Image struct {
 	Platform        string
 	Env             []string
 	Entrypoint, Cmd []string
+	WorkingDir      string
+	Volumes         []string
+	Labels          map[string]string
 	Layers          []Layer
 }
 
@@ -74,8 +77,11 @@ func (img Image) Config() Blob {
 	p := platform(img.platform())
 	config := v1.ConfigFile{
 		OS: p.OS, Architecture: p.Architecture, Variant: p.Variant,
-		Config: v1.Config{Env: img.Env, Entrypoint: img.Entrypoint, Cmd: img.Cmd},
+		Config: v1.Config{Env: img.Env, Entrypoint: img.Entrypoint, Cmd: img.Cmd, WorkingDir: img.WorkingDir, Labels: img.Labels, Volumes: map[string]struct{}{}},
 		RootFS: v1.RootFS{Type: "layers"},
+	}
+	for _, volume := range img.Volumes {
+		config.Config.Volumes[volume] = struct{}{}
 	}
 	for _, l := range img.Layers {
 		config.RootFS.DiffIDs = append(config.RootFS.DiffIDs, hash(l.DiffID))

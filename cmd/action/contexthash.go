@@ -1,0 +1,21 @@
+package main
+
+import "github.com/org/verify-action/internal/imagecontext"
+
+type contextHashCmd struct {
+	Dir   string `arg:"" help:"The build context: the folder that docker build is given."`
+	Label bool   `help:"Print NAME=HASH, as docker build --label takes it."`
+}
+
+// Run is `verify-action context-hash`.
+func (c *contextHashCmd) Run(a *app) error {
+	hash, err := imagecontext.Hash(c.Dir)
+	if err != nil {
+		return usagef("the build context %.200q: %w", c.Dir, err)
+	}
+	if c.Label {
+		hash = imagecontext.Label + "=" + hash
+	}
+	a.say(a.stdout, "%s", hash)
+	return nil
+}
