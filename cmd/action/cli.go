@@ -56,6 +56,7 @@ type app struct {
 }
 
 type commands struct {
+	Init     initCmd     `cmd:"" help:"Write a plan and a workflow for the project in this folder."`
 	Run      runCmd      `cmd:"" help:"Run the plan's checks, or one command, in a sandbox."`
 	Pin      pinCmd      `cmd:"" help:"Print an image with its digest, or pin the plan's images in place."`
 	Show     showCmd     `cmd:"" help:"Print receipts for a person."`

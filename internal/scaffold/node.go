@@ -1,0 +1,109 @@
+package scaffold
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
+)
+
+type packageJSON struct {
+	PackageManager string
+	Engines, Volta struct{ Node string }
+	Scripts        struct{ Test string }
+	Workspaces     json.RawMessage
+}
+
+func (f *folder) packageJSON() (manifest packageJSON) {
+	source := []byte(f.text("package.json"))
+	// A key of the wrong type leaves the others usable.
+	if json.Unmarshal(source, &manifest) != nil && len(source) > 0 && !json.Valid(source) {
+		f.note("has a package.json that is not valid JSON, so its settings were not used")
+	}
+	return manifest
+}
+
+func (f *folder) nodeMembers() []string {
+	var listed struct{ Packages []string }
+	if raw := f.packageJSON().Workspaces; json.Unmarshal(raw, &listed.Packages) != nil {
+		_ = json.Unmarshal(raw, &listed)
+	}
+	_ = yaml.Unmarshal([]byte(f.text("pnpm-workspace.yaml")), &listed)
+	return listed.Packages
+}
+
+// matches reports whether a list of globs, in which "!" takes away, has dir.
+func matches(globs []string, dir string) (found bool) {
+	for _, glob := range globs {
+		glob, negated := strings.CutPrefix(glob, "!")
+		// Each group multiplies the cost of a match.
+		if strings.Count(glob, "{")+strings.Count(glob, "**") > 8 {
+			continue
+		}
+		if ok, _ := doublestar.Match(path.Clean(glob), dir); ok {
+			found = !negated
+		}
+	}
+	return found
+}
+
+func nodeProject(f *folder) Project {
+	if !f.files["package.json"] {
+		return Project{}
+	}
+	managers := map[string]string{
+		"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun", "package-lock.json": "npm", "npm-shrinkwrap.json": "npm",
+	}
+	lock := f.first("pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", "npm-shrinkwrap.json")
+	if f.above(func(up *folder, rel string) bool {
+		return up.files["package.json"] && (lock == "" || matches(up.nodeMembers(), rel))
+	}) {
+		return Project{}
+	}
+	manifest := f.packageJSON()
+	p := Project{Preset: cmp.Or(managers[lock], "npm"), Marker: cmp.Or(lock, "package.json")}
+	manager, managerVersion, _ := strings.Cut(manifest.PackageManager, "@")
+	if slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, manager) {
+		p.Preset, p.Marker = manager, "packageManager in package.json"
+	}
+	if lock == "" {
+		f.note("has no lockfile; run `%s install` and commit the one it writes", p.Preset)
+	}
+	if test := manifest.Scripts.Test; p.Preset != "bun" && (test == "" || strings.Contains(test, "no test specified")) {
+		f.note("has no test script in package.json; add one, or give its check `steps`")
+	}
+	if p.Preset == "bun" {
+		wanted, from := f.pinned([]string{".bun-version"}, "bun")
+		if manager == "bun" {
+			wanted, from = managerVersion, "package.json"
+		}
+		return p.withImage("oven/bun:%s", parseVersion(wanted).String(), from, "1")
+	}
+	wanted, from := f.pinned([]string{".nvmrc", ".node-version"}, "nodejs", "node")
+	if wanted == "" {
+		wanted, from = manifest.Volta.Node, "package.json"
+	}
+	release := nodeRelease(wanted)
+	if release == "" {
+		release, from = choose(manifest.Engines.Node, "24", "22", "20", "18", "26"), "package.json"
+	}
+	return p.withImage("node:%s", release, from, "24")
+}
+
+// nodeRelease reads a version as nvm spells it.
+func nodeRelease(wanted string) string {
+	wanted, _, _ = strings.Cut(wanted, " ")
+	name, named := strings.CutPrefix(strings.ToLower(wanted), "lts/")
+	if !named {
+		return parseVersion(wanted).String()
+	}
+	if i := slices.Index([]string{"fermium", "gallium", "hydrogen", "iron", "jod", "krypton"}, name); i >= 0 {
+		return strconv.Itoa(14 + 2*i)
+	}
+	return "lts"
+}

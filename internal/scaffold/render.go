@@ -1,0 +1,108 @@
+package scaffold
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Plan returns the text of a plan with a check for each project.
+func Plan(projects []Project) string {
+	var b strings.Builder
+	b.WriteString("# What verify-action checks. Try it with `verify-action run`.\n" +
+		"# `prepare` fetches dependencies, then its preset builds and tests with no network.\n" +
+		"# To run your own commands instead, give a check `steps: [{run: make test}]`.\n" +
+		"# `verify-action pin` sets each image's digest to what its tag is now.\n" +
+		"version: 1\n")
+	shared := !slices.ContainsFunc(projects, func(p Project) bool { return p.Image != projects[0].Image })
+	if shared {
+		fmt.Fprintf(&b, "image: %s\n", scalar(projects[0].Image))
+	}
+	b.WriteString("checks:\n")
+	for i, name := range checkNames(projects) {
+		p := projects[i]
+		fmt.Fprintf(&b, "  %s:\n", scalar(name))
+		if !shared {
+			fmt.Fprintf(&b, "    image: %s\n", scalar(p.Image))
+		}
+		if p.Dir != "." {
+			fmt.Fprintf(&b, "    workdir: %s\n", scalar(p.Dir))
+		}
+		fmt.Fprintf(&b, "    prepare: %s\n", p.Preset)
+	}
+	return b.String()
+}
+
+const letters = "abcdefghijklmnopqrstuvwxyz"
+
+// scalar quotes all that a YAML reader could take for more than text. YAML knows all of Go's escapes.
+func scalar(s string) string {
+	lower := strings.ToLower(s)
+	if strings.IndexAny(lower, letters) == 0 && strings.Trim(lower, letters+"0123456789_-./:@") == "" && !strings.HasSuffix(s, ":") &&
+		!slices.Contains([]string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}, lower) {
+		return s
+	}
+	return strconv.Quote(s)
+}
+
+// checkNames names checks after their folders, and after their presets where that is not enough.
+func checkNames(projects []Project) []string {
+	names := make([]string, len(projects))
+	for i, p := range projects {
+		words := strings.FieldsFunc(strings.ToLower(p.Dir), func(r rune) bool { return !strings.ContainsRune(letters+"0123456789", r) })
+		base := strings.Join(words, "-")
+		base = base[:min(len(base), 48)]
+		if base == "" {
+			base = p.Preset
+		} else if slices.ContainsFunc(projects, func(q Project) bool { return q.Dir == p.Dir && q.Preset != p.Preset }) {
+			base += "-" + p.Preset
+		}
+		name := base
+		for n := 2; slices.Contains(names, name); n++ {
+			name = base + "-" + strconv.Itoa(n)
+		}
+		names[i] = name
+	}
+	return names
+}
+
+// Workflow returns the text of a workflow that runs the plan. It holds no text from the repository.
+func Workflow(projects []Project) string {
+	lockfiles := map[string][]string{
+		"go": {"go.sum"}, "npm": {"package-lock.json", "npm-shrinkwrap.json"}, "pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}, "bun": {"bun.lock*"},
+		"pip": {"requirements*.txt", "pyproject.toml"}, "uv": {"uv.lock"}, "cargo": {"Cargo.lock"}, "maven": {"pom.xml"}, "gradle": {"*.gradle*", "*.versions.toml"},
+	}
+	hashed := []string{"'" + PlanPath + "'"}
+	for _, p := range projects {
+		for _, name := range lockfiles[p.Preset] {
+			if glob := "'**/" + name + "'"; !slices.Contains(hashed, glob) {
+				hashed = append(hashed, glob)
+			}
+		}
+	}
+	return `# Runs the checks in ` + PlanPath + `.
+name: Verify
+on:
+  push:
+    branches: [main, master]
+  pull_request:
+permissions:
+  contents: read
+jobs:
+  verify:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      # Keeps images and fetched dependencies between runs.
+      - uses: actions/cache@v5
+        with:
+          path: |
+            ~/.cache/verify-action/blobs
+            ~/.cache/verify-action/deps
+          key: verify-${{ runner.arch }}-${{ hashFiles(` + strings.Join(hashed, ", ") + `) }}
+      - uses: org/verify-action@v1
+`
+}
