@@ -14,7 +14,7 @@ build:
 	go build -trimpath -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/verify-action ./cmd/action
 
 demo: build demo-image
-	bin/verify-action run --workspace examples/go
+	bin/verify-action run --workspace examples/demo
 	@echo
 	bin/verify-action show .verify
 	@echo
@@ -56,7 +56,7 @@ lint:
 	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/... ./internal/...
 	CGO_ENABLED=0 GOOS=windows go vet ./cmd/... ./internal/...
 	golangci-lint run ./...
-	cd examples/go && golangci-lint run ./...
+	cd examples/demo && golangci-lint run ./...
 	cd action && npm ci --no-audit --no-fund && npm run check
 	actionlint
 	shellcheck .ci/run scripts/* e2e/vm/*

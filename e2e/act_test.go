@@ -156,7 +156,7 @@ checks:
   go:
     image: oci:%s
     workdir: go
-    steps: [{run: "go test -json -vet=off -gcflags='all=-N -l -dwarf=false' ./..."}] # the standard library builds faster so
+    steps: [{run: "go test -json ./..."}]
     reports: [stdout]
   node:
     workdir: js

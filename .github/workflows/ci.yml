@@ -43,7 +43,7 @@ jobs:
         id: plan
         uses: ./
         with:
-          workspace: examples/go
+          workspace: examples/demo
           out: ${{ runner.temp }}/plan
 
       - name: Run a script that fails
@@ -52,7 +52,7 @@ jobs:
         with:
           image: oci:${{ github.workspace }}/bin/go-image
           run: exit 7
-          workspace: examples/go
+          workspace: examples/demo
           out: ${{ runner.temp }}/script
           fail: false
 
@@ -80,7 +80,7 @@ jobs:
       - id: verify
         uses: ./
         with:
-          workspace: examples/go
+          workspace: examples/demo
           fail: false
       - name: Check that it was blocked
         shell: bash

@@ -10,7 +10,7 @@ import (
 )
 
 // BuildGo makes an image of busybox and this machine's Go toolchain, which it
-// has at /usr/local/go, without the toolchain's own tests.
+// has at /usr/local/go, without the toolchain's own tests, and with a warm build cache.
 func BuildGo() (Image, error) {
 	img, err := BuildBusybox()
 	if err != nil {
@@ -26,8 +26,12 @@ func BuildGo() (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	// Two layers of like size are packed, and later unpacked, side by side.
-	var parts [2][]Entry
+	cache, err := goCacheEntries()
+	if err != nil {
+		return Image{}, err
+	}
+	// Layers of like size are packed, and later unpacked, side by side.
+	parts := [3][]Entry{2: cache}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name+"/", "usr/local/go/src/") {
 			parts[0] = append(parts[0], entry)
@@ -46,6 +50,6 @@ func BuildGo() (Image, error) {
 	if err := group.Wait(); err != nil {
 		return Image{}, err
 	}
-	img.Env = []string{"PATH=/usr/local/go/bin:" + Path, "GOTOOLCHAIN=local", "CGO_ENABLED=0"}
+	img.Env = []string{"PATH=" + Path + ":/usr/local/go/bin", "GOTOOLCHAIN=local", "CGO_ENABLED=0"}
 	return img.With(layers...), nil
 }
