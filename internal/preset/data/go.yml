@@ -1,10 +1,30 @@
-markers: [go.mod]
-inputs: ["**/go.mod", "**/go.sum", go.work, go.work.sum]
+markers: [go.mod, go.work]
+inputs: ["**/go.mod", "**/go.sum", go.work, go.work.sum, vendor/modules.txt]
 env: {GOMODCACHE: $VERIFY_DEPS/mod, GOTOOLCHAIN: local}
-offline-env: {GOPROXY: "off"}
+fetch-env: {GOFLAGS: -modcacherw}
+# Go still checks go.sum. What that lacks was checked against the checksum database when it was fetched.
+offline-env: {GOPROXY: "off", GOSUMDB: "off"}
 registry-env: {GOPROXY: $VERIFY_REGISTRY}
+
 fetch:
-  - run: go mod download
+  - name: Download modules
+    run: '[ -f vendor/modules.txt ] || go mod download'
+
+# Beside a go.work, ./... matches one module at most.
 steps:
-  - {name: test, run: 'go test -json ./... >"$VERIFY_REPORTS/go.json"'}
+  - name: Build
+    run: |
+      if [ -f go.work ]; then IFS=$(printf '\n\t'); set -- $(go list -m -f '{{.Dir}}/...'); else set -- ./...; fi
+      go build -o /dev/null "$@"
+  - name: Lint
+    run: |
+      if [ -f go.work ]; then IFS=$(printf '\n\t'); set -- $(go list -m -f '{{.Dir}}/...'); else set -- ./...; fi
+      go vet "$@"
+  - name: Test
+    run: |
+      if [ -f go.work ]; then IFS=$(printf '\n\t'); set -- $(go list -m -f '{{.Dir}}/...'); else set -- ./...; fi
+      go test -json "$@" >"$VERIFY_REPORTS/go.json"
 reports: [$VERIFY_REPORTS/go.json]
+
+# go test reads no settings from the project, so there is nothing to protect.
+tests: ["**/*_test.go", "**/testdata/**"]

@@ -1,0 +1,196 @@
+markers: [requirements.txt, requirements-dev.txt, pyproject.toml, setup.py, setup.cfg]
+inputs:
+  - "**/*{requirements,constraints}*.{txt,in}"
+  - "**/requirements/**/*.{txt,in}"
+  - "*.txt"
+  - "**/{pyproject.toml,setup.cfg,setup.py}"
+  - "**/*.whl"
+env:
+  VIRTUAL_ENV: $VERIFY_DEPS/venv
+  PATH: $VERIFY_DEPS/venv/bin:$PATH
+  PIP_DISABLE_PIP_VERSION_CHECK: "1"
+fetch-env: {PIP_PREFER_BINARY: "1", PIP_NO_INPUT: "1", PIP_PROGRESS_BAR: "off"}
+offline-env: {PIP_NO_INDEX: "1", PIP_FIND_LINKS: $VERIFY_DEPS/wheels}
+registry-env: {PIP_INDEX_URL: $VERIFY_REGISTRY}
+
+fetch:
+  - name: Make a virtual environment
+    run: python3 -I -m venv "$VIRTUAL_ENV"
+  # pip would run the project's build backend to learn what it needs, so this reads the declarations instead.
+  - name: Install dependencies
+    run: |
+      python -I - <<'PYTHON'
+      import ast, codecs, configparser, glob, os, re, subprocess, sys
+      try:
+          import tomllib
+      except ImportError:
+          from pip._vendor import tomli as tomllib
+
+      DEPS = os.environ["VERIFY_DEPS"]
+      USUAL = "dev test tests testing lint"
+      needs, constraints, backends, local, seen = [], [], [], {}, set()
+
+      def pip(*args):
+          if subprocess.call([sys.executable, "-I", "-m", "pip", *args]):
+              sys.exit(1)
+
+      def normal(name):
+          return re.sub(r"[-_.]+", "-", name).lower()
+
+      def words(text):
+          return [normal(word) for word in re.findall(r"[\w.-]+", text or "")]
+
+      def read(path, missing=None):
+          if not os.path.isfile(path):
+              return missing if missing is not None else sys.exit(f"{path} is missing: if the project has it, add it to prepare's inputs")
+          data = open(path, "rb").read()
+          utf16 = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+          return data.decode("utf-16" if utf16 else "utf-8-sig", "replace").replace("\r\n", "\n")
+
+      def lines(text):
+          text = re.sub(r"(^|[ \t])#.*", "", text, flags=re.M).replace("\\\n", " ")
+          return [line.strip() for line in text.splitlines() if line.strip()]
+
+      def setup_arguments(folder):
+          "The lists that setup.cfg, and setup.py as literals, give to setuptools."
+          cfg = configparser.ConfigParser(interpolation=None)
+          cfg.read_dict({"options": {}, "options.extras_require": {}})
+          cfg.read_string(read(f"{folder}/setup.cfg", ""))
+          found = dict(cfg["options"], extras_require=dict(cfg["options.extras_require"]))
+          names = {}
+          for node in ast.walk(ast.parse(read(f"{folder}/setup.py", ""), "setup.py")):
+              if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+                  names[node.targets[0].id] = node.value
+              elif isinstance(node, ast.keyword) and node.arg in ("install_requires", "setup_requires", "extras_require"):
+                  try:
+                      found[node.arg] = ast.literal_eval(names.get(getattr(node.value, "id", None), node.value))
+                  except ValueError:
+                      print(f"{folder}/setup.py computes {node.arg}, so a requirements file must list those packages")
+          return found
+
+      def project(folder, extras, groups=(), install=True):
+          toml, setup = tomllib.loads(read(f"{folder}/pyproject.toml", "")), setup_arguments(folder)
+          meta, tool = toml.get("project", {}), toml.get("tool", {})
+          dynamic = tool.get("setuptools", {}).get("dynamic", {})
+
+          def listed(value):
+              if isinstance(value, str) and value.strip().startswith("file:"):
+                  value = {"file": re.findall(r"[^,\s]+", value.strip()[5:])}
+              if isinstance(value, dict):
+                  files = value.get("file", [])
+                  value = "\n".join(read(f"{folder}/{name}") for name in ([files] if isinstance(files, str) else files))
+              return lines(value) if isinstance(value, str) else list(value or [])
+
+          def table(*sources):
+              return {normal(name): value for source in sources for name, value in (source or {}).items()}
+
+          tables = {
+              "extra": table(setup["extras_require"], dynamic.get("optional-dependencies"), meta.get("optional-dependencies")),
+              "group": table(toml.get("dependency-groups")),
+          }
+          tables["extra"][""] = meta.get("dependencies") or dynamic.get("dependencies") or setup.get("install_requires")
+
+          def add(kind, name):
+              if (folder, kind, name) in seen:
+                  return
+              seen.add((folder, kind, name))
+              for need in listed(tables[kind].get(name)):
+                  if isinstance(need, dict):
+                      add("group", normal(need["include-group"]))
+                      continue
+                  package, wanted = re.match(r"\s*([\w.-]*)\s*(\[.*?\])?", need).groups()
+                  if normal(package) == normal(meta.get("name", "?")):
+                      for extra in words(wanted):
+                          add("extra", extra)
+                  else:
+                      needs.append(need)
+
+          for extra in ["", *extras]:
+              add("extra", extra)
+          for group in groups:
+              add("group", group)
+          # With no backend and no src/, it is an application: setuptools would refuse to guess at its packages.
+          package = "build-system" in toml or os.path.isfile(f"{folder}/setup.py") or "setuptools" in tool
+          if (install or package or meta) and tool.get("poetry", {}).get("package-mode", True):
+              requires = toml.get("build-system", {}).get("requires", ["setuptools"]) + listed(setup.get("setup_requires"))
+              # These backends ask for more once they run.
+              more = {"setuptools": "wheel", "hatchling": "editables", "pdm-backend": "editables"}
+              backends.append(requires + [more[name] for need in requires for name in words(need)[:1] if name in more])
+              local.setdefault(folder, ("always" if install or package else "if-src", meta.get("name", "")))
+
+      def requirements(path):
+          "Takes the local projects out of a file, and out of those that it includes."
+          path = os.path.normpath(path)
+          if path in seen:
+              return
+          seen.add(path)
+          kept = []
+          for line in lines(read(path)):
+              include = re.match(r"(-r|-c|--requirement|--constraint)[\s=]*(?!\s|\w+://)(.+)", line)
+              folder = re.fullmatch(r"(?:(?:-e|--editable)[\s=]*)?(?:[\w.-]+\s*@\s*)?(?:file:)?['\"]?(\.[^\[;#'\"]*?|[\w-]+/[^\[;#'\"]*?)(\[.*?\])?['\"]?\s*([;#].*)?", line)
+              if include:
+                  included = os.path.join(os.path.dirname(path), include[2])
+                  requirements(included)
+                  if include[1] in ("-c", "--constraint") and "--hash" not in read(included):
+                      constraints.extend(["-c", included])
+              elif folder and not folder[1].endswith(".whl"):
+                  if not any(os.path.isfile(f"{folder[1]}/{name}") for name in ("pyproject.toml", "setup.py")):
+                      sys.exit(f"{path} names {folder[1]}: add its pyproject.toml or setup.py to prepare's inputs")
+                  project(os.path.normpath(folder[1]), words(folder[2]))
+                  continue
+              elif re.match(r"-i|-f|--(extra-)?index-url|--find-links", line):
+                  constraints.extend(line.split(None, 1))
+              kept.append(line)
+          with open(path, "w", encoding="utf-8") as file:
+              file.write("\n".join(kept) + "\n")
+
+      files = sorted(glob.glob("*requirements*.txt") + glob.glob("requirements/*.txt"), key=lambda name: (len(name), name))
+      usual = {"requirements", "txt", "base", "common", "ci", "development", *USUAL.split()}
+      files = [name for name in files if set(re.split(r"[-_./]", name)) <= usual] or files
+      files = os.environ.get("VERIFY_PYTHON_REQUIREMENTS", " ".join(files)).split()
+      for name in files:
+          requirements(name)
+      project(".", words(os.environ.get("VERIFY_PYTHON_EXTRAS", USUAL)), words(os.environ.get("VERIFY_PYTHON_GROUPS", USUAL)), install=False)
+
+      # One at a time, since a file with hashes demands them of all else. Pinned versions come first, and stay.
+      for name in files:
+          pip("install", "-r", name)
+      own = {normal(name) for _, name in local.values()}
+      needs = [need for need in needs if words(need)[0] not in own]
+      if needs or not os.path.exists(f"{sys.prefix}/bin/pytest"):
+          pip("install", *constraints, *needs, "pytest")
+      os.makedirs(f"{DEPS}/wheels")
+      for requires in sorted({tuple(requires) for requires in backends if requires}):
+          pip("download", "--dest", f"{DEPS}/wheels", *requires)
+      with open(f"{DEPS}/projects", "w", encoding="utf-8") as file:
+          file.writelines(f"{when} {folder}\n" for folder, (when, _) in local.items())
+      PYTHON
+
+install:
+  - name: Build
+    run: |
+      while read -r when folder; do
+        [ "$when" = always ] || [ -d "$folder/src" ] || continue
+        python -I -m pip install --no-deps --editable "./$folder" </dev/null
+      done <"$VERIFY_DEPS/projects"
+
+steps:
+  - name: Lint
+    run: |
+      if [ -x "$VIRTUAL_ENV/bin/ruff" ] && { [ -f ruff.toml ] || [ -f .ruff.toml ] || grep -qs '^\[tool\.ruff' pyproject.toml; }; then
+        ruff check .
+      elif [ -x "$VIRTUAL_ENV/bin/flake8" ] && grep -qs '^\[flake8\]' .flake8 setup.cfg tox.ini; then
+        flake8
+      else
+        echo "The project does not both require and configure ruff or flake8."
+      fi
+  - name: Test
+    run: python -m pytest --junitxml="$VERIFY_REPORTS/pytest.xml"
+reports: [$VERIFY_REPORTS/pytest.xml]
+
+protect:
+  - "**/conftest.py"
+  - "**/{pytest,.pytest}.{ini,toml}"
+  - "**/tox.ini"
+  - "**/{sitecustomize,usercustomize,pytest}.py"
+tests: ["**/test_*.py", "**/*_test.py", "**/tests/**"]

@@ -1,0 +1,102 @@
+markers: [uv.lock]
+inputs: [uv.lock, uv.toml, .python-version, "**/pyproject.toml", "**/*.whl"]
+env:
+  VIRTUAL_ENV: $VERIFY_DEPS/venv
+  UV_PROJECT_ENVIRONMENT: $VERIFY_DEPS/venv
+  PATH: $VERIFY_DEPS/venv/bin:$PATH
+  UV_PYTHON_INSTALL_DIR: $VERIFY_DEPS/python
+  UV_LINK_MODE: copy
+  UV_NO_PROGRESS: "1"
+# That cache has only build backends. The rest would be a second copy of the environment.
+offline-env: {UV_OFFLINE: "1", UV_NO_SYNC: "1", UV_CACHE_DIR: $VERIFY_DEPS/cache}
+registry-env: {UV_DEFAULT_INDEX: $VERIFY_REGISTRY}
+
+fetch:
+  - name: Install dependencies
+    run: |
+      uv venv
+      if [ ! -f uv.lock ]; then uv lock; cp uv.lock "$VERIFY_DEPS"; fi
+      python -I -c 'import tomllib' 2>/dev/null || uv pip install --target "$HOME/toml" tomli
+      python -I - <<'PYTHON'
+      import os, re, subprocess, sys
+      sys.path.append(os.path.expanduser("~/toml"))
+      tomllib = __import__("tomllib" if sys.version_info >= (3, 11) else "tomli")
+
+      DEPS, HOME = os.environ["VERIFY_DEPS"], os.environ["HOME"]
+      USUAL = "dev test tests testing lint"
+
+      def uv(*args):
+          if subprocess.call(["uv", *args]):
+              sys.exit(1)
+
+      def load(path):
+          return tomllib.loads(open(path, encoding="utf-8-sig").read()) if os.path.isfile(path) else {}
+
+      def words(text):
+          return [re.sub(r"[-_.]+", "-", word).lower() for word in re.findall(r"[\w.-]+", text)]
+
+      lock = load("uv.lock")
+      local = {}
+      for package in lock.get("package", []):
+          for kind in ("editable", "directory", "virtual"):
+              if kind in package["source"]:
+                  local[package["name"]] = dict(package, kind=kind, folder=package["source"][kind])
+      names = lock.get("manifest", {}).get("members", [])
+      members = [package for name, package in local.items() if name in names or package["folder"] == "."]
+
+      choice = ["--frozen", "--all-packages"]
+      for flag, variable, key in ("--extra", "EXTRAS", "optional-dependencies"), ("--group", "GROUPS", "dev-dependencies"):
+          known = {name for member in members for name in member.get(key, {})}
+          if flag == "--group":
+              known.update(lock.get("manifest", {}).get("dependency-groups", {}))
+          choice += [f"{flag}={name}" for name in words(os.environ.get("VERIFY_PYTHON_" + variable, USUAL)) if name in known]
+      with open(f"{DEPS}/choice", "w") as file:
+          file.write(" ".join(choice))
+
+      if os.environ.get("VERIFY_REGISTRY"):
+          # sync would go to the addresses in the lock, past the proxy that has the token.
+          uv("export", "--quiet", *choice, *[f"--no-emit-package={name}" for name in local], "--output-file", f"{HOME}/locked.txt")
+          uv("pip", "install", "--no-deps", "-r", f"{HOME}/locked.txt")
+      else:
+          uv("sync", *choice, *[f"--no-install-package={name}" for name in local])
+      if not os.path.exists(f"{sys.prefix}/bin/pytest"):
+          uv("pip", "install", "pytest")
+
+      # These backends ask for more once they run.
+      more = {"setuptools": "wheel", "hatchling": "editables", "pdm-backend": "editables"}
+      for name, package in local.items():
+          requires = load(package["folder"] + "/pyproject.toml").get("build-system", {}).get("requires", ["setuptools"])
+          if requires and package["kind"] != "virtual":
+              requires += [more[word] for need in requires for word in words(need)[:1] if word in more]
+              uv("pip", "install", "--cache-dir", f"{DEPS}/cache", "--target", f"{HOME}/backends/{name}", *requires)
+      PYTHON
+      # uv finds a package in its cache only under the index that it came from.
+      printf %s "${UV_DEFAULT_INDEX-}" >"$VERIFY_DEPS/index"
+
+install:
+  - name: Build
+    run: |
+      [ -f uv.lock ] || cp "$VERIFY_DEPS/uv.lock" .
+      [ ! -s "$VERIFY_DEPS/index" ] || export UV_DEFAULT_INDEX="$(cat "$VERIFY_DEPS/index")"
+      uv sync --inexact $(cat "$VERIFY_DEPS/choice")
+
+steps:
+  - name: Lint
+    run: |
+      if [ -x "$VIRTUAL_ENV/bin/ruff" ] && { [ -f ruff.toml ] || [ -f .ruff.toml ] || grep -qs '^\[tool\.ruff' pyproject.toml; }; then
+        ruff check .
+      elif [ -x "$VIRTUAL_ENV/bin/flake8" ] && grep -qs '^\[flake8\]' .flake8 setup.cfg tox.ini; then
+        flake8
+      else
+        echo "The project does not both require and configure ruff or flake8."
+      fi
+  - name: Test
+    run: python -m pytest --junitxml="$VERIFY_REPORTS/pytest.xml"
+reports: [$VERIFY_REPORTS/pytest.xml]
+
+protect:
+  - "**/conftest.py"
+  - "**/{pytest,.pytest}.{ini,toml}"
+  - "**/tox.ini"
+  - "**/{sitecustomize,usercustomize,pytest}.py"
+tests: ["**/test_*.py", "**/*_test.py", "**/tests/**"]
