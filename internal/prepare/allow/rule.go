@@ -27,6 +27,9 @@ func ParseRule(s string) (Rule, error) {
 	}
 	r, err := parse(strings.TrimSpace(s))
 	if err != nil {
+		if at := strings.LastIndex(s, "@"); at >= 0 {
+			s = "..." + s[at:] // a pasted URL may hold a password
+		}
 		return Rule{}, fmt.Errorf("allow entry %q: %w", s, err)
 	}
 	return r, nil
@@ -34,7 +37,7 @@ func ParseRule(s string) (Rule, error) {
 
 func parse(s string) (r Rule, err error) {
 	switch {
-	case strings.Contains(s, "://"):
+	case strings.Contains(s, "://"), strings.Contains(s, "@"):
 		return r, notURL(s)
 	case strings.ContainsAny(s, ", \t\n"):
 		return r, errors.New("write one host in each entry of the list")

@@ -81,19 +81,11 @@ func (p *Proxy) handlePlain(w http.ResponseWriter, r *http.Request, t target) {
 		return
 	}
 	defer response.Body.Close()
-	if transport == p.trusted {
-		via, _ := p.upstream(out.URL)
-		if response.StatusCode == http.StatusProxyAuthRequired {
-			say(w, http.StatusBadGateway, "the host's proxy wants other credentials; check HTTP_PROXY")
-			return
-		}
-		if password, ok := via.User.Password(); ok && response.StatusCode >= http.StatusBadRequest {
-			// Its error pages may quote the request.
-			secrets := secretForms(via.User.Username() + ":" + password)
-			secrets.hideIn(response.Header)
-			relay(w, response, secrets.reader(response.Body))
-			return
-		}
+	if transport == p.trusted && response.StatusCode >= http.StatusBadRequest {
+		secrets := p.upstreamSecrets(out.URL)
+		secrets.hideIn(response.Header)
+		relay(w, response, secrets.reader(response.Body))
+		return
 	}
 	relay(w, response, response.Body)
 }
@@ -111,6 +103,10 @@ func (p *Proxy) roundTrip(transport *http.Transport, r *http.Request, t target) 
 func relay(w http.ResponseWriter, response *http.Response, body io.Reader) {
 	if response.StatusCode < http.StatusOK {
 		say(w, http.StatusBadGateway, "the server switched protocols, which needs CONNECT")
+		return
+	}
+	if response.StatusCode == http.StatusProxyAuthRequired {
+		say(w, http.StatusBadGateway, "the host's proxy wants other credentials; check HTTP_PROXY")
 		return
 	}
 	dropHopHeaders(response.Header)

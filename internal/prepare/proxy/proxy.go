@@ -93,6 +93,9 @@ func New(c Config) (*Proxy, error) {
 	if p.upstream, err = hostProxy(c.Getenv); err != nil {
 		return nil, err
 	}
+	if p.registry != nil && p.registry.scheme == "http" {
+		p.registry.secrets = append(p.registry.secrets, p.upstreamSecrets(c.Registry.URL)...)
+	}
 	bundle, err := CABundle(c.Getenv)
 	if err != nil {
 		return nil, err

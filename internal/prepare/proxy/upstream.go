@@ -40,6 +40,16 @@ func hostProxy(getenv func(string) string) (func(*url.URL) (*url.URL, error), er
 	return c.ProxyFunc(), nil
 }
 
+// upstreamSecrets masks the credentials of the host's proxy for u, whose error pages may quote the request.
+func (p *Proxy) upstreamSecrets(u *url.URL) replacements {
+	via, _ := p.upstream(u)
+	if via == nil || via.User == nil {
+		return nil
+	}
+	password, _ := via.User.Password()
+	return secretForms(via.User.Username() + ":" + password)
+}
+
 // tunnel asks the host's proxy for a connection to address.
 func (p *Proxy) tunnel(ctx context.Context, via *url.URL, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, headerTimeout)
