@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -49,7 +50,10 @@ type folder struct {
 	parent *folder
 	dir    string
 	files  map[string]bool
-	texts  map[string]string
+	// The folders below ask for these again and again.
+	texts   map[string]string
+	tomls   map[string]tomlFile
+	members func() []string
 }
 
 type search struct {
@@ -66,7 +70,8 @@ func Detect(root *os.Root, presets []string) (Findings, error) {
 }
 
 func (s *search) visit(parent *folder, dir string, depth int) error {
-	f := &folder{search: s, parent: parent, dir: dir, files: map[string]bool{}, texts: map[string]string{}}
+	f := &folder{search: s, parent: parent, dir: dir, files: map[string]bool{}, texts: map[string]string{}, tomls: map[string]tomlFile{}}
+	f.members = sync.OnceValue(f.nodeMembers)
 	entries, err := fs.ReadDir(s.root.FS(), dir)
 	if err != nil && parent == nil {
 		return err

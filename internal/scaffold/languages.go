@@ -52,11 +52,13 @@ type tomlFile struct {
 	Toolchain struct{ Channel string }
 }
 
-func (f *folder) toml(name string) (file tomlFile) {
-	if toml.Unmarshal([]byte(f.text(name)), &file) != nil {
+func (f *folder) toml(name string) tomlFile {
+	file, known := f.tomls[name]
+	if !known && toml.Unmarshal([]byte(f.text(name)), &file) != nil {
 		f.note("has a %s that is not valid, so its settings were not used", name)
-		return tomlFile{}
+		file = tomlFile{}
 	}
+	f.tomls[name] = file
 	return file
 }
 

@@ -61,7 +61,7 @@ func nodeProject(f *folder) Project {
 	}
 	lock := f.first("pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", "npm-shrinkwrap.json")
 	if f.above(func(up *folder, rel string) bool {
-		return up.files["package.json"] && (lock == "" || matches(up.nodeMembers(), rel))
+		return up.files["package.json"] && (lock == "" || matches(up.members(), rel))
 	}) {
 		return Project{}
 	}
