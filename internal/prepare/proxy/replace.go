@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"html"
 	"io"
 	"net/http"
@@ -147,7 +148,7 @@ func (r *replacing) Read(b []byte) (int, error) {
 		text := append(r.held, b[:n]...)
 		var held []byte
 		// After a failure, what is held may be the start of a secret, and is dropped.
-		r.buffer, held = r.run(r.buffer[:0], text, r.err == io.EOF)
+		r.buffer, held = r.run(r.buffer[:0], text, errors.Is(r.err, io.EOF))
 		r.ready, r.held = r.buffer, append(text[:0], held...)
 	}
 	n := copy(b, r.ready)
