@@ -25,6 +25,10 @@ func resolveArchive(ctx context.Context, s *Store, ref Ref, arch string) (*Image
 	if err != nil {
 		return nil, unreadableArchive(ctx, ref, err)
 	}
+	return findInArchive(s, ref, arch, toc)
+}
+
+func findInArchive(s *Store, ref Ref, arch string, toc *contents) (*Image, error) {
 	listing := toc.find("manifest.json").Data
 	if listing == nil {
 		return nil, errorf(Unavailable, "%s has no manifest.json; write it with `docker save`, or if it is an OCI archive, extract it and use oci:DIR", ref.label())
@@ -61,6 +65,7 @@ func resolveArchive(ctx context.Context, s *Store, ref Ref, arch string) (*Image
 			continue
 		}
 		runnable = append(runnable, id)
+		var err error
 		if found, err = archiveImage(s, ref, id, &c, toc, item.Layers); err != nil {
 			return nil, err
 		}
@@ -111,9 +116,11 @@ type archive struct {
 	store      *Store
 	ref        Ref
 	compressed bool
-	offsets    map[layers.Layer]int64
+	// daemonID is set if there is no file, and Docker must write this image again.
+	daemonID string
 
-	mu sync.Mutex
+	mu      sync.Mutex
+	offsets map[layers.Layer]int64
 	// plain is the archive, or an uncompressed copy, while it has users.
 	plain *os.File
 	open  int
@@ -135,6 +142,9 @@ func (a *archive) openLayer(ctx context.Context, l layers.Layer) (io.ReadCloser,
 // openPlain inflates a compressed archive once, where reaching each layer from
 // the start would take time that grows with the square of their number.
 func (a *archive) openPlain(ctx context.Context) (*os.File, error) {
+	if a.daemonID != "" {
+		return a.exportAgain(ctx)
+	}
 	file, err := openRegular(a.ref.name)
 	if err != nil {
 		return nil, unreadableArchive(ctx, a.ref, err)

@@ -16,6 +16,7 @@ import (
 const (
 	layoutScheme  = "oci:"
 	archiveScheme = "docker-archive:"
+	daemonScheme  = "docker-daemon:"
 	maxRefLength  = 4096
 
 	digits = "0123456789"
@@ -58,11 +59,42 @@ func parseRef(s string) (ref Ref, err error) {
 		return parseLocal(layoutScheme, s[len(layoutScheme):])
 	case strings.HasPrefix(s, archiveScheme):
 		return parseLocal(archiveScheme, s[len(archiveScheme):])
-	case strings.HasPrefix(s, "docker-daemon:"), strings.HasPrefix(s, "oci-archive:"), strings.HasPrefix(s, "containers-storage:"):
+	case strings.HasPrefix(s, daemonScheme):
+		return parseDaemon(s[len(daemonScheme):])
+	case strings.HasPrefix(s, "oci-archive:"), strings.HasPrefix(s, "containers-storage:"):
 		return ref, errors.New("is in a form that is not supported; write it to a file with `docker save` and use docker-archive:FILE")
 	case strings.HasPrefix(s, "/"), strings.HasPrefix(s, "."), strings.HasPrefix(s, "~"):
 		return ref, errors.New("looks like a path; put oci: before a layout's folder, or docker-archive: before a file")
 	}
+	return parseNamed(s)
+}
+
+// parseDaemon takes a name as a registry has it, or an image id.
+func parseDaemon(rest string) (ref Ref, err error) {
+	switch {
+	case rest == "":
+		err = fmt.Errorf("has no name after %q", daemonScheme)
+	case layers.ValidDigest(rest):
+		ref.name = rest
+	case strings.HasPrefix(rest, "sha256:"):
+		return parseDaemonID(rest)
+	default:
+		ref, err = parseNamed(rest)
+	}
+	ref.scheme = daemonScheme
+	return ref, err
+}
+
+// parseDaemonID takes an id that `pin` has added a digest to.
+func parseDaemonID(rest string) (Ref, error) {
+	id, digest, _ := strings.Cut(rest, "@")
+	if !layers.ValidDigest(id) {
+		return Ref{}, errors.New("has an image id that is not 64 hex digits; `docker images --no-trunc` prints whole ones")
+	}
+	return Ref{scheme: daemonScheme, name: id, digest: digest}, checkDigest(digest)
+}
+
+func parseNamed(s string) (ref Ref, err error) {
 	if at := strings.Index(s, "@"); at >= 0 && strings.Contains(s[at:], "/") {
 		return ref, errUserInfo
 	}
@@ -184,7 +216,8 @@ func (r Ref) String() string {
 // Pinned reports whether the reference has a digest.
 func (r Ref) Pinned() bool { return r.digest != "" }
 
-// Local reports whether the image is an OCI layout or a docker archive.
+// Local reports whether the image is on this machine: an OCI layout, a docker
+// archive or in Docker's daemon.
 func (r Ref) Local() bool { return r.scheme != "" }
 
 // HasTag reports whether a tag was spelled out.
@@ -202,17 +235,17 @@ func (r Ref) WithDigest(d string) Ref {
 // Unpinned returns the reference without its digest.
 func (r Ref) Unpinned() Ref { return r.WithDigest("") }
 
-// Path returns the folder or file of a local image, and "" for any other.
+// Path returns the folder or file of a layout or an archive, and "" for any other image.
 func (r Ref) Path() string {
-	if !r.Local() {
+	if !r.Local() || r.scheme == daemonScheme {
 		return ""
 	}
 	return r.name
 }
 
-// WithPath moves a local image to p. Any other is returned as it is.
+// WithPath moves a layout or an archive to p. Any other image is returned as it is.
 func (r Ref) WithPath(p string) Ref {
-	if r.Local() {
+	if r.Path() != "" {
 		r.name = p
 	}
 	return r

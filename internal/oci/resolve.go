@@ -17,7 +17,7 @@ import (
 type Image struct {
 	// Digest is what a reference pins: the index of a multi-platform image.
 	// ManifestDigest is that of the manifest chosen from it. For a docker
-	// archive, which has no manifest, both are the image id.
+	// archive or daemon, which has no manifest, both are the image id.
 	Digest, ManifestDigest string
 	// Platform is like "linux/amd64".
 	Platform string
@@ -64,11 +64,12 @@ func openRepository(ref Ref) (repository, error) {
 // now, whatever it is pinned to. NAME@DIGEST has no tag to follow, and gives
 // its own digest.
 func ResolveDigest(ctx context.Context, ref Ref) (string, error) {
-	if ref.scheme == archiveScheme {
-		img, err := resolveArchive(ctx, nil, ref.Unpinned(), runtime.GOARCH)
+	if ref.saved() {
+		img, err := resolveSaved(ctx, nil, ref.Unpinned(), runtime.GOARCH)
 		if err != nil {
 			return "", err
 		}
+		img.source.release()
 		return img.Digest, nil
 	}
 	if !ref.Local() && ref.Pinned() && !ref.HasTag() {
@@ -103,8 +104,8 @@ func (s *Store) Resolve(ctx context.Context, ref Ref) (*Image, error) {
 }
 
 func (s *Store) resolve(ctx context.Context, ref Ref) (*Image, error) {
-	if ref.scheme == archiveScheme {
-		return resolveArchive(ctx, s, ref, s.arch)
+	if ref.saved() {
+		return resolveSaved(ctx, s, ref, s.arch)
 	}
 	repo, err := openRepository(ref)
 	if err != nil {
