@@ -77,7 +77,7 @@ func (s *search) visit(parent *folder, dir string, depth int) error {
 		return err
 	} else if err != nil {
 		f.note("cannot be read, so it was left out")
-		return nil
+		return nil //nolint:nilerr // The note says so.
 	}
 	for _, entry := range entries {
 		// Another repository, or a virtual environment of any name.
