@@ -3,7 +3,6 @@
 package engine
 
 import (
-	"archive/tar"
 	"bufio"
 	"cmp"
 	"context"
@@ -35,9 +34,10 @@ const fullBelow = 32 << 20
 // box is one container.
 type box struct {
 	*backend
-	id    string
-	built sandbox.Built
-	kept  hostConfig
+	id     string
+	layout layout
+	built  sandbox.Built
+	kept   hostConfig
 
 	// stdin is open only in this process, so the sandbox ends when we do, however that happens.
 	stdin, stdout *os.File
@@ -52,6 +52,13 @@ type box struct {
 }
 
 func (b *backend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Box, error) {
+	if spec.Service != nil && b.can.gVisor {
+		return nil, unavailable("under gVisor, containers cannot share a loopback: start the server with a command in the check's own image, or use another --runtime")
+	}
+	layout, err := b.layOut(spec)
+	if err != nil {
+		return nil, err
+	}
 	if spec.Image == "" {
 		if err := b.load(ctx, nil, func(oci.Unpacker) error { return nil }); err != nil {
 			return nil, err
@@ -62,7 +69,7 @@ func (b *backend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Box, er
 		return nil, err
 	}
 	for openFiles := withinOwn(unix.RLIMIT_NOFILE, maxOpenFiles); ; openFiles = max(openFiles/4, 1024) {
-		x := &box{backend: b, id: namePrefix + strings.ToLower(rand.Text())}
+		x := &box{backend: b, id: namePrefix + strings.ToLower(rand.Text()), layout: layout}
 		err := x.start(ctx, image, spec, openFiles)
 		if err == nil {
 			return x, nil
@@ -76,7 +83,7 @@ func (b *backend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Box, er
 
 func (x *box) start(ctx context.Context, image string, spec sandbox.Spec, openFiles int64) error {
 	// Were this cancelled, the container could appear after we had tried to remove it.
-	if _, err := x.ask(context.WithoutCancel(ctx), x.createArgs(x.id, image, spec.Limits, openFiles)...); err != nil {
+	if _, err := x.ask(context.WithoutCancel(ctx), x.createArgs(image, spec, openFiles)...); err != nil {
 		return x.failed("create the container", err)
 	}
 	var group errgroup.Group
@@ -85,17 +92,20 @@ func (x *box) start(ctx context.Context, image string, spec sandbox.Spec, openFi
 		if err != nil {
 			return x.failed("describe the container", err)
 		}
-		x.built, x.kept = x.backend.built(c, spec.Limits), c.HostConfig
+		offline, err := x.offline(ctx, spec.Service)
+		if err != nil {
+			return x.failed("describe the check's container", err)
+		}
+		x.built, x.kept = x.backend.built(c, spec.Limits, x.layout.volumes(), offline), c.HostConfig
 		return nil
 	})
 	group.Go(func() error {
-		if spec.Workspace.Dir == "" {
-			return nil
+		if spec.Service != nil {
+			if err := x.own(ctx, spec.Service); err != nil {
+				return err
+			}
 		}
-		if err := x.feed(ctx, writeTar(func(w *tar.Writer) error { return writeView(w, spec.Workspace) }), "cp", "-", x.id+":"+sandbox.Workspace); err != nil {
-			return x.failed("copy the workspace", err)
-		}
-		return nil
+		return x.fill(ctx)
 	})
 	if err := group.Wait(); err != nil {
 		return err
@@ -167,7 +177,7 @@ func (x *box) Init() io.ReadWriter {
 
 func (x *box) Built(inside func(path string) []byte) sandbox.Built {
 	built := x.built
-	if !onlyOurMounts(string(inside("/proc/self/mounts"))) {
+	if !onlyOurMounts(string(inside("/proc/self/mounts")), x.layout.volumes()) {
 		built.Walls = slices.DeleteFunc(slices.Clone(built.Walls), func(w sandbox.Wall) bool { return w == sandbox.NoHostFiles })
 		built.Lacks = append(slices.Clip(built.Lacks), sandbox.Lack{Wall: sandbox.NoHostFiles, Why: addsMounts})
 	}

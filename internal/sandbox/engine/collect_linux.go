@@ -36,14 +36,14 @@ func (x *box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 	}, x.dir, req, visit)
 }
 
-// workspaceTar hands read an archive of the workspace folder, anew for each call.
-type workspaceTar func(read func(io.Reader) error) error
+// folderTar hands read an archive of a folder, anew for each call.
+type folderTar func(read func(io.Reader) error) error
 
 // errEnough ends a pass early.
 var errEnough = errors.New("enough")
 
-// each visits the entries, with their names and those of hard links' targets made relative to the workspace.
-func (stream workspaceTar) each(visit func(*tar.Header, io.Reader) error) error {
+// each visits the entries, with their names and those of hard links' targets made relative to the folder.
+func (stream folderTar) each(visit func(*tar.Header, io.Reader) error) error {
 	// The first entry is the folder itself: Docker calls it "workspace/", and podman "/".
 	var top string
 	relative := func(name string) string {
@@ -82,6 +82,7 @@ func (stream workspaceTar) each(visit func(*tar.Header, io.Reader) error) error 
 // collector is one pass over the workspace, for the files below dir.
 type collector struct {
 	dir     string
+	tree    bool
 	picker  *sandbox.Picker
 	visit   sandbox.Visitor
 	entered map[string]bool
@@ -95,14 +96,15 @@ type collector struct {
 type fileKind struct {
 	mode fs.FileMode
 	size int64
+	link string
 }
 
-func collect(stream workspaceTar, spoolDir string, req sandbox.Collection, visit sandbox.Visitor) (sandbox.Collected, error) {
+func collect(stream folderTar, spoolDir string, req sandbox.Collection, visit sandbox.Visitor) (sandbox.Collected, error) {
 	const maxDirLinks = 8
 	picker, dir := sandbox.NewPicker(req), path.Clean(req.Dir)
 	// As under libcontainer, the folder itself may be a link within the workspace. If it leads out, all is missing.
 	for links := 0; links <= maxDirLinks && fs.ValidPath(dir); links++ {
-		c := &collector{dir: dir, picker: picker, visit: visit, entered: map[string]bool{".": true}, seen: map[string]fileKind{}, aliases: map[string][]string{}}
+		c := &collector{dir: dir, tree: req.Tree, picker: picker, visit: visit, entered: map[string]bool{".": true}, seen: map[string]fileKind{}, aliases: map[string][]string{}}
 		if err := stream.each(c.consider); err != nil {
 			return sandbox.Collected{}, err
 		}
@@ -121,7 +123,10 @@ func (c *collector) consider(h *tar.Header, content io.Reader) error {
 		}
 		return errEnough
 	}
-	kind := fileKind{h.FileInfo().Mode(), h.Size}
+	kind := fileKind{h.FileInfo().Mode(), h.Size, ""}
+	if h.Typeflag == tar.TypeSymlink {
+		kind.link = h.Linkname
+	}
 	if h.Typeflag != tar.TypeLink {
 		c.seen[h.Name] = kind
 	} else if target, ok := c.seen[h.Linkname]; ok {
@@ -130,23 +135,29 @@ func (c *collector) consider(h *tar.Header, content io.Reader) error {
 		kind.mode = fs.ModeIrregular
 	}
 	name, below := strings.CutPrefix(h.Name, c.dir+"/")
+	file := sandbox.File{Path: name, ModTime: h.ModTime, Mode: kind.mode & (fs.ModeType | fs.ModePerm), Link: kind.link}
 	switch {
 	case h.Name == c.dir:
 		c.picker.Enter(".", kind.mode)
 	case !below && c.dir != ".", !c.entered[path.Dir(name)]:
 	case kind.mode.IsDir():
-		c.entered[name] = c.picker.Enter(name, kind.mode)
+		if c.entered[name] = c.picker.Enter(name, kind.mode); c.entered[name] && c.tree {
+			return c.visit(file, strings.NewReader(""))
+		}
 	case !c.picker.Take(name, kind.mode, kind.size):
+	case kind.link != "":
+		return c.visit(file, strings.NewReader(""))
 	case h.Typeflag == tar.TypeLink:
 		c.aliases[h.Linkname] = append(c.aliases[h.Linkname], name)
 	default:
-		return c.visit(sandbox.File{Path: name, Size: h.Size, ModTime: h.ModTime}, content)
+		file.Size = h.Size
+		return c.visit(file, content)
 	}
 	return nil
 }
 
 // fetchAliases reads the workspace a second time, if hard links need it.
-func (c *collector) fetchAliases(stream workspaceTar, spoolDir string) error {
+func (c *collector) fetchAliases(stream folderTar, spoolDir string) error {
 	if len(c.aliases) == 0 {
 		return nil
 	}
@@ -163,7 +174,7 @@ func (c *collector) fetchAliases(stream workspaceTar, spoolDir string) error {
 		size, err := io.Copy(io.NewOffsetWriter(f, 0), content)
 		for _, name := range names {
 			if err == nil {
-				err = c.visit(sandbox.File{Path: name, Size: size, ModTime: h.ModTime}, io.NewSectionReader(f, 0, size))
+				err = c.visit(sandbox.File{Path: name, Size: size, ModTime: h.ModTime, Mode: h.FileInfo().Mode().Perm()}, io.NewSectionReader(f, 0, size))
 			}
 		}
 		if delete(c.aliases, h.Name); err == nil && len(c.aliases) == 0 {

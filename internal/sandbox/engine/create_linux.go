@@ -3,14 +3,11 @@
 package engine
 
 import (
-	"archive/tar"
 	"fmt"
-	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -53,30 +50,45 @@ func maxPids() uint64 {
 func ulimit(name string, n int64) string { return fmt.Sprintf("--ulimit=%s=%d:%d", name, n, n) }
 
 // createArgs spells out even what is the default, since an engine's configuration can change those.
-func (b *backend) createArgs(name, image string, limits sandbox.Limits, openFiles int64) []string {
+func (x *box) createArgs(image string, spec sandbox.Spec, openFiles int64) []string {
 	args := []string{
-		"create", "--name=" + name, "--label=" + ownerLabel + "=" + thisProcess().String(), "--pull=never", "--interactive", "--log-driver=none",
-		"--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--user=" + user(), "--init=false",
-		"--ipc=private", "--cgroupns=private", "--hostname=" + sandbox.Hostname, "--workdir=/", "--env=" + pid1.Env, "--env=" + pid1.WatchRoom(sandbox.Workspace), "--entrypoint=" + initPath,
-		// A test may listen on port 80 and ping its own loopback.
-		"--sysctl=net.ipv4.ip_unprivileged_port_start=0", fmt.Sprintf("--sysctl=net.ipv4.ping_group_range=%d %d", sandbox.UID, sandbox.UID),
+		"create", "--name=" + x.id, "--label=" + ownerLabel + "=" + thisProcess().String(), "--pull=never", "--interactive", "--log-driver=none",
+		"--cap-drop=ALL", "--security-opt=no-new-privileges", fmt.Sprint("--read-only=", spec.Service == nil), "--user=" + user(), "--init=false",
+		"--ipc=private", "--cgroupns=private", "--workdir=/", "--env=" + pid1.Env, "--env=" + pid1.WatchRoom(sandbox.Workspace), "--entrypoint=" + initPath,
 		// At exactly 1 the kernel does not start the host's crash handler, as it would at 0.
 		ulimit("core", withinOwn(unix.RLIMIT_CORE, 1)), ulimit("nofile", openFiles),
 	}
-	for _, dir := range volumes() {
-		args = append(args, "--volume="+dir)
+	for _, dir := range x.layout.volumes() {
+		if x.name == Docker && slices.Contains(x.layout.blank, dir) {
+			args = append(args, "--mount=type=volume,volume-nocopy,dst="+dir)
+		} else {
+			args = append(args, "--volume="+dir)
+		}
 	}
-	if b.name == Podman {
-		args = append(args, b.podmanArgs()...)
+	if x.name == Podman {
+		args = append(args, x.podmanArgs()...)
 	} else {
-		args = append(args, b.dockerArgs()...)
+		args = append(args, x.dockerArgs()...)
 	}
-	return append(append(args, b.limitArgs(limits)...), image)
+	return slices.Concat(args, x.networkArgs(spec.Service), x.limitArgs(spec.Limits), []string{image})
+}
+
+func (b *backend) networkArgs(service *sandbox.Service) []string {
+	if service != nil {
+		// The other container's settings come with its network, and under Docker so do its name and hosts file.
+		return []string{"--network=container:" + service.Beside}
+	}
+	// A test may listen on port 80 and ping its own loopback.
+	args := []string{"--network=none", "--sysctl=net.ipv4.ip_unprivileged_port_start=0", fmt.Sprintf("--sysctl=net.ipv4.ping_group_range=%d %d", sandbox.UID, sandbox.UID)}
+	if b.name == Podman {
+		return args
+	}
+	// Docker covers the image's hosts and resolv.conf with its own, the latter a copy of the host's unless told otherwise.
+	return append(args, "--hostname="+sandbox.Hostname, "--add-host="+sandbox.Hostname+":127.0.1.1", "--dns="+denial.Nameserver, "--dns-search=.", "--dns-option=attempts:1")
 }
 
 func (b *backend) dockerArgs() []string {
-	// Docker covers the image's hosts and resolv.conf with its own, the latter a copy of the host's unless told otherwise.
-	args := []string{"--add-host=" + sandbox.Hostname + ":127.0.1.1", "--dns=" + denial.Nameserver, "--dns-search=.", "--dns-option=attempts:1"}
+	var args []string
 	// Its client passes on the proxies in its configuration, passwords and all, where these are not set.
 	for _, scheme := range []string{"http", "https", "ftp", "all", "no"} {
 		args = append(args, "--env="+scheme+"_proxy=", "--env="+strings.ToUpper(scheme)+"_PROXY=")
@@ -89,7 +101,7 @@ func (b *backend) dockerArgs() []string {
 
 func (b *backend) podmanArgs() []string {
 	args := []string{
-		"--pid=private", "--uts=private", "--read-only-tmpfs=false", "--no-hosts", "--http-proxy=false", "--unsetenv-all",
+		"--pid=private", "--uts=private", "--hostname=" + sandbox.Hostname, "--read-only-tmpfs=false", "--no-hosts", "--http-proxy=false", "--unsetenv-all",
 		"--systemd=false", "--sdnotify=ignore", "--umask=0022", ulimit("nproc", withinOwn(unix.RLIMIT_NPROC, maxPids())),
 	}
 	if b.can.remote {
@@ -124,36 +136,4 @@ func (b *backend) limitArgs(l sandbox.Limits) []string {
 		args = append(args, fmt.Sprint("--shm-size=", l.Shm))
 	}
 	return args
-}
-
-// writeView writes a copy of the view that is the sandbox's own.
-func writeView(w *tar.Writer, view sandbox.View) error {
-	return view.Walk(func(name string, info fs.FileInfo) (err error) {
-		source := filepath.Join(view.Dir, name)
-		h := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), Uid: sandbox.UID, Gid: sandbox.UID, ModTime: info.ModTime(), Format: tar.FormatPAX}
-		switch {
-		case info.IsDir():
-			// The top is written too, since podman takes an empty archive for none.
-			if h.Typeflag = tar.TypeDir; name == "." {
-				h.Mode |= 0o700
-			}
-			return w.WriteHeader(h)
-		case !info.Mode().IsRegular():
-			h.Typeflag = tar.TypeSymlink
-			if h.Linkname, err = os.Readlink(source); err != nil {
-				return err
-			}
-			return w.WriteHeader(h)
-		}
-		f, err := os.OpenFile(source, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		h.Typeflag, h.Size = tar.TypeReg, info.Size()
-		if err := put(w, h, f); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		return nil
-	})
 }

@@ -60,7 +60,7 @@ func inspect[T any](ctx context.Context, c cli, kind string, ids ...string) (fou
 }
 
 // built holds what the engine kept to what it was asked for. Engines drop a limit with only a warning, and add what their configuration says.
-func (b *backend) built(c container, asked sandbox.Limits) sandbox.Built {
+func (b *backend) built(c container, asked sandbox.Limits, volumes, offline []string) sandbox.Built {
 	built := sandbox.Built{Lacks: b.Lacks(), Runtime: b.runtime, Walls: []sandbox.Wall{sandbox.Timeout, sandbox.LogLimit}}
 	held := func(wall sandbox.Wall, kept bool, otherwise string) bool {
 		if slices.ContainsFunc(built.Lacks, func(l sandbox.Lack) bool { return l.Wall == wall }) {
@@ -79,11 +79,12 @@ func (b *backend) built(c container, asked sandbox.Limits) sandbox.Built {
 	if b.name == Podman {
 		noCapabilities = len(c.EffectiveCaps)+len(c.BoundingCaps) == 0
 	}
-	held(sandbox.NoNetwork, h.NetworkMode == "none", dropped)
+	held(sandbox.NoNetwork, slices.Contains(offline, h.NetworkMode), dropped)
 	held(sandbox.NoCapabilities, noCapabilities && !h.Privileged && len(h.CapAdd)+len(h.GroupAdd) == 0 && c.Config.User == user(), dropped)
 	held(sandbox.NoNewPrivileges, slices.Contains(h.SecurityOpt, "no-new-privileges"), dropped)
 	held(sandbox.ReadOnlyImage, h.ReadonlyRootfs, dropped)
-	held(sandbox.NoHostFiles, !slices.ContainsFunc(c.Mounts, isForeignMount) && len(c.Mounts) == len(volumes()) && len(h.Devices) == 0 && h.PidMode != "host" && h.IpcMode != "host", addsMounts)
+	isForeignMount := func(m mount) bool { return m.Type != "volume" || !slices.Contains(volumes, m.Destination) }
+	held(sandbox.NoHostFiles, !slices.ContainsFunc(c.Mounts, isForeignMount) && len(c.Mounts) == len(volumes) && len(h.Devices) == 0 && h.PidMode != "host" && h.IpcMode != "host", addsMounts)
 	held(sandbox.NoHostEnvironment, !slices.ContainsFunc(c.Config.Env, isForeignVariable), "the engine adds variables (take them out of its configuration)")
 	held(sandbox.PrivateUID, b.name == Podman || h.UsernsMode != "host", dropped)
 
@@ -110,23 +111,19 @@ func (b *backend) built(c container, asked sandbox.Limits) sandbox.Built {
 
 // onlyOurMounts reads the container's own table, since podman's inspect leaves out the volumes of its
 // configuration. Ours are counted, not named, because links in the image can move them.
-func onlyOurMounts(table string) bool {
+func onlyOurMounts(table string, volumes []string) bool {
 	targets := map[string]bool{}
 	for line := range strings.Lines(table) {
 		if fields := strings.Fields(line); len(fields) > 2 {
 			top, _, _ := strings.Cut(strings.TrimPrefix(fields[1], "/"), "/")
 			usual := slices.Contains([]string{"", "proc", "sys", "dev"}, top) || path.Base(fields[1]) == path.Base(podmanSecrets) && fields[2] == "tmpfs" ||
 				slices.Contains([]string{"hosts", "hostname", "resolv.conf", ".containerenv"}, path.Base(fields[1]))
-			if !usual {
+			if !usual || slices.Contains(volumes, fields[1]) {
 				targets[fields[1]] = true
 			}
 		}
 	}
-	return len(targets) == len(volumes())
-}
-
-func isForeignMount(m mount) bool {
-	return m.Type != "volume" || !slices.Contains(volumes(), m.Destination)
+	return len(targets) == len(volumes)
 }
 
 // isForeignVariable is about the first process. Steps inherit nothing from it.

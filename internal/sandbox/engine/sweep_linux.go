@@ -108,7 +108,8 @@ func isGone(err error) bool {
 func (b *backend) remove(ctx context.Context, id string) error {
 	args := []string{"rm", "--force", "--volumes"}
 	if b.name == Podman {
-		args = append(args, "--time=0")
+		// Services go with the container whose network they share.
+		args = append(args, "--time=0", "--depend")
 	}
 	if _, err := b.ask(ctx, append(args, id)...); err != nil && !isGone(err) {
 		return b.failed("remove a container", err)

@@ -20,8 +20,19 @@ const (
 	maxEtcFile = 4 << 20
 )
 
-// volumes are all that a sandbox can write to, /dev/shm aside.
-func volumes() []string { return []string{sandbox.Workspace, "/tmp", sandbox.Home, sandbox.Reports} }
+// volumes are those that every sandbox has.
+func volumes() []string {
+	return []string{sandbox.Workspace, "/tmp", sandbox.Home, sandbox.Reports, sandbox.Deps}
+}
+
+// volumeHeader is an empty folder of the sandbox's user.
+func volumeHeader(dir string) *tar.Header {
+	h := &tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: sandbox.VolumeMode, Uid: sandbox.UID, Gid: sandbox.UID}
+	if dir == "/tmp" {
+		h.Mode = 0o1777
+	}
+	return h
+}
 
 // top writes the layer that we put on an image.
 type top struct {
@@ -34,11 +45,7 @@ func writeTop(w *tar.Writer, image *node) error {
 	t := top{w, image, map[string]bool{"/": true}}
 	for _, name := range volumes() {
 		// A new volume gets the owner, mode and content of the folder that it covers.
-		h := &tar.Header{Typeflag: tar.TypeDir, Mode: sandbox.VolumeMode, Uid: sandbox.UID, Gid: sandbox.UID}
-		if name == "/tmp" {
-			h.Mode = 0o1777
-		}
-		dir, err := t.put(name, h, nil)
+		dir, err := t.put(name, volumeHeader(name), nil)
 		if err == nil {
 			err = w.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: path.Join(dir, opaque), Mode: 0o644})
 		}
@@ -47,6 +54,8 @@ func writeTop(w *tar.Writer, image *node) error {
 		}
 	}
 	files := sandbox.EtcFiles()
+	// A read-only graft makes the workspace root's, and git distrusts another user's repository.
+	files["/etc/gitconfig"] = func(old string) string { return old + "\n[safe]\n\tdirectory = " + sandbox.Workspace + "\n" }
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		old, err := t.read(name)
 		if err != nil {

@@ -1,0 +1,150 @@
+//go:build cgo
+
+package engine
+
+import (
+	"archive/tar"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+const sticky = 0o1000
+
+// copier writes the archive for one volume, or for the root.
+type copier struct {
+	w      *tar.Writer
+	layout layout
+	place  string
+	// top is the name of the entry for that place itself.
+	top string
+	// written are the folders so far.
+	written map[string]*tar.Header
+	// replace is set if a folder must not be merged with the one that is there.
+	replace bool
+}
+
+func (x *box) copier(place string) *copier {
+	c := &copier{layout: x.layout, place: place, top: ".", written: map[string]*tar.Header{}}
+	if x.name == Docker {
+		// It passes over an entry named ".".
+		c.top = "/"
+	}
+	return c
+}
+
+func (c *copier) write(sources []source) error {
+	for i, s := range sources {
+		if err := c.makeWay(path.Dir(s.target)); err != nil {
+			return err
+		}
+		// Only the top may be reached through a link.
+		dir, err := filepath.EvalSymlinks(s.view.Dir)
+		if err != nil {
+			return err
+		}
+		s.view.Dir = dir
+		err = s.view.Walk(func(name string, info fs.FileInfo) error {
+			target := path.Join(s.target, name)
+			covered := slices.ContainsFunc(sources[i+1:], func(later source) bool {
+				return later.target == target || !info.IsDir() && within(later.target, target)
+			})
+			if covered && info.IsDir() {
+				return fs.SkipDir
+			} else if covered {
+				return nil
+			}
+			return c.copy(s, filepath.Join(dir, name), target, info)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeWay writes the folders down to dir that no source has. In the root, those are the image's.
+func (c *copier) makeWay(dir string) error {
+	if c.place == "/" || !within(dir, c.place) || c.written[dir] != nil {
+		return nil
+	}
+	if err := c.makeWay(path.Dir(dir)); err != nil {
+		return err
+	}
+	h := volumeHeader(dir)
+	inLocked := slices.ContainsFunc(c.layout.sources, func(s source) bool { return s.locked && within(dir, s.target) })
+	if inLocked || slices.Contains(c.layout.copied, c.place) {
+		h.Uid, h.Gid = 0, 0
+	}
+	c.layout.pin(dir, h)
+	return c.put(h, nil)
+}
+
+// pin gives root a folder on the way to a locked copy. The user can still make, change and remove its own files there.
+func (l layout) pin(dir string, h *tar.Header) {
+	if h.Typeflag == tar.TypeDir && h.Uid == sandbox.UID && l.pinned(dir) {
+		h.Uid, h.Mode = 0, h.Mode|sticky|0o070
+	}
+}
+
+func (c *copier) copy(s source, from, target string, info fs.FileInfo) (err error) {
+	h := &tar.Header{Name: target, Mode: int64(info.Mode().Perm()), Uid: sandbox.UID, Gid: sandbox.UID, ModTime: info.ModTime(), Format: tar.FormatPAX}
+	if info.IsDir() && target == s.target {
+		h.Mode |= 0o700
+	}
+	if s.locked {
+		h.Uid, h.Gid, h.Mode = 0, 0, h.Mode&0o700|h.Mode>>6&0o5*0o011
+	}
+	switch {
+	case s.public && info.IsDir() && info.Mode()&0o005 != 0o005:
+		return cmp.Or(c.put(&tar.Header{Typeflag: tar.TypeDir, Name: target}, nil), fs.SkipDir)
+	case s.public && info.Mode().IsRegular() && info.Mode()&0o004 == 0:
+		return c.put(&tar.Header{Typeflag: tar.TypeReg, Name: target}, nil)
+	case info.IsDir():
+		h.Typeflag = tar.TypeDir
+		c.layout.pin(target, h)
+		return c.put(h, nil)
+	case !info.Mode().IsRegular():
+		h.Typeflag = tar.TypeSymlink
+		if h.Linkname, err = os.Readlink(from); err != nil {
+			return err
+		}
+		return c.put(h, nil)
+	}
+	f, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	h.Typeflag, h.Size = tar.TypeReg, info.Size()
+	if err := c.put(h, f); err != nil {
+		return fmt.Errorf("%s: %w", target, err)
+	}
+	return nil
+}
+
+// put writes an entry whose name is its path in the container.
+func (c *copier) put(h *tar.Header, content io.Reader) error {
+	entry := *h
+	if entry.Name = path.Clean("./" + strings.TrimPrefix(h.Name, c.place)); entry.Name == "." {
+		entry.Name = c.top
+	}
+	var err error
+	if h.Typeflag == tar.TypeDir {
+		if c.written[h.Name] = h; c.replace {
+			// A file takes the old folder's place first.
+			err = put(c.w, &tar.Header{Typeflag: tar.TypeReg, Name: entry.Name}, nil)
+		}
+	}
+	return errors.Join(err, put(c.w, &entry, content))
+}

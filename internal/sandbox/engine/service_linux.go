@@ -1,0 +1,81 @@
+//go:build cgo
+
+package engine
+
+import (
+	"archive/tar"
+	"context"
+	"io"
+	"path"
+	"slices"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// offline returns the network modes under which a container has no network.
+func (b *backend) offline(ctx context.Context, service *sandbox.Service) ([]string, error) {
+	if service == nil {
+		return []string{"none"}, nil
+	}
+	other, err := (&box{backend: b, id: service.Beside}).inspect(ctx)
+	if err != nil || other.HostConfig.NetworkMode != "none" {
+		return nil, err
+	}
+	return []string{"container:" + other.ID, "container:" + service.Beside}, nil
+}
+
+// own gives the sandbox's user the folders that a server writes to.
+func (x *box) own(ctx context.Context, service *sandbox.Service) error {
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(append([]string{"/run", "/var/run"}, service.Own...)))) {
+		dir = path.Clean("/" + dir)
+		// The root is what an image with no working folder has, and is no reason to copy it all.
+		if dir == "/" || slices.Contains(x.layout.volumes(), dir) {
+			continue
+		}
+		if err := x.chown(ctx, dir); err != nil {
+			return x.failed("give "+dir+" to the service", err)
+		}
+	}
+	return nil
+}
+
+// chown copies a folder out and in again, which is the only way to change owners with no capabilities.
+func (x *box) chown(ctx context.Context, dir string) error {
+	// The engine locks the container for each copy, so the two cannot be joined by a pipe.
+	f, err := spool(x.dir)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	err = x.folder(ctx, dir)(func(r io.Reader) error {
+		_, err := io.Copy(f, r)
+		return err
+	})
+	if says(err, "no such file", "could not find the file", "could not be found", "no such container:path") {
+		place := x.layout.place(dir)
+		return x.copyIn(ctx, place, false, func(w *tar.Writer) error {
+			h := volumeHeader(dir)
+			x.layout.pin(dir, h)
+			c := x.copier(place)
+			c.w = w
+			return c.put(h, nil)
+		})
+	} else if err != nil {
+		return err
+	}
+	spooled := folderTar(func(read func(io.Reader) error) error { return read(io.NewSectionReader(f, 0, 1<<62)) })
+	return x.copyIn(ctx, dir, false, func(w *tar.Writer) error {
+		c := x.copier(dir)
+		c.w = w
+		return spooled.each(func(h *tar.Header, content io.Reader) error {
+			name := path.Join(dir, h.Name)
+			if x.layout.place(name) != x.layout.place(dir) {
+				return nil
+			}
+			h.Uid, h.Gid, h.Uname, h.Gname, h.Format = sandbox.UID, sandbox.UID, "", "", tar.FormatPAX
+			x.layout.pin(name, h)
+			h.Name = name
+			return c.put(h, content)
+		})
+	})
+}
