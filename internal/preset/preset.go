@@ -18,6 +18,8 @@ var data embed.FS
 type Preset struct {
 	// Inputs are all that Fetch sees of the workspace: globs relative to the check's workdir.
 	Inputs []string
+	// Scripts names a folder of data/ that several presets share. Get adds a first step to Fetch, which puts it in $VERIFY_DEPS.
+	Scripts string
 	// Fetch fills $VERIFY_DEPS, and runs as little of the project's code as it can.
 	Fetch []Step
 	// Install runs offline, in the check, before its setup.
@@ -61,5 +63,10 @@ func Get(name string) (Preset, error) {
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(source))
 	decoder.KnownFields(true)
-	return p, decoder.Decode(&p)
+	if err := decoder.Decode(&p); err != nil || p.Scripts == "" {
+		return p, err
+	}
+	step, err := writeScripts(p.Scripts)
+	p.Fetch = append([]Step{step}, p.Fetch...)
+	return p, err
 }

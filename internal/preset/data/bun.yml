@@ -1,0 +1,22 @@
+markers: [bun.lock, bun.lockb, bunfig.toml]
+# .npmrc is no input, since it is where tokens are kept, and nor is bunfig.toml.
+inputs: ["**/package.json", bun.lock, bun.lockb, "**/*.patch", "**/*.tgz"]
+scripts: node
+env: {BUN_INSTALL_CACHE_DIR: $VERIFY_DEPS/bun, DO_NOT_TRACK: "1"}
+registry-env: {npm_config_registry: $VERIFY_REGISTRY}
+fetch:
+  - {name: fetch, run: 'bun "$VERIFY_DEPS/node/deps.cjs" fetch bun'}
+install:
+  - {name: install, run: 'bun "$VERIFY_DEPS/node/deps.cjs" install bun'}
+# No report is declared: a known runner leaves one in $VERIFY_REPORTS, and any other is judged by its exit status.
+steps:
+  - {name: build, run: 'bun "$VERIFY_DEPS/node/script.cjs" build bun'}
+  - {name: lint, run: 'bun "$VERIFY_DEPS/node/script.cjs" lint bun'}
+  - {name: test, run: 'bun "$VERIFY_DEPS/node/script.cjs" test bun'}
+protect:
+  - "**/{jest,vitest,vite}.{config,setup,workspace}.*"
+  - "**/.mocharc*"
+  - "**/node.config.json"
+  - "**/.npmrc"
+  - "**/bunfig.toml"
+tests: ["**/*.{test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}", "**/{test,tests,__tests__,__mocks__,__snapshots__}/**"]

@@ -1,0 +1,133 @@
+// Usage: deps.cjs fetch|install MANAGER
+const fs = require("fs");
+const path = require("path");
+const { attempt, fail, manifest, output, packageFolders, read, run } = require("./project.cjs");
+
+const [phase, name] = process.argv.slice(2);
+const env = process.env;
+const kept = (...names) => path.join(env.VERIFY_DEPS, ...names);
+const quote = (word) => `'${word.replace(/'/g, "'\\''")}'`;
+const locks = { npm: ["npm-shrinkwrap.json", "package-lock.json"], pnpm: ["pnpm-lock.yaml"], yarn: ["yarn.lock"], bun: ["bun.lock", "bun.lockb"] }[name];
+const findLock = () => locks.find((file) => fs.existsSync(file));
+const lock = findLock();
+const lockText = lock ? read(lock) : "";
+// Caches are keyed by the registry's address, so the check has to name the one that was fetched from.
+const registry = phase === "fetch" ? (env.npm_config_registry ?? env.NPM_CONFIG_REGISTRY ?? "").replace(/\/$/, "") : read(kept("registry"));
+
+// pinned is the version in packageManager. Corepack also takes a URL there, which would be the project's choice of code.
+function pinned() {
+  const field = String(manifest(".").packageManager ?? "");
+  if (!field.startsWith(name + "@")) return undefined;
+  return /^\w+@(\d+\.\d+\.\d+(-[\w.]+)?)(\+.*)?$/.exec(field)?.[1] ?? fail(`packageManager must name an exact version, as in ${name}@1.2.3`);
+}
+
+// provide fetches a package manager, and puts it on the check's PATH with these settings.
+function provide(pkg, version, settings) {
+  const tool = kept("tool");
+  fs.mkdirSync(tool);
+  fs.writeFileSync(path.join(tool, "package.json"), "{}");
+  run("npm", "install", "--prefix", tool, "--ignore-scripts", "--no-audit", "--no-fund", "--cache", path.join(env.HOME, ".npm"), `${pkg}@${version}`);
+  const root = path.join(tool, "node_modules", pkg);
+  const scope = path.join(tool, "node_modules", "@pnpm");
+  // Since version 12 pnpm is a native program, which its install script would have linked.
+  const native = (fs.existsSync(scope) ? fs.readdirSync(scope) : []).map((dir) => path.join(scope, dir, "pnpm")).find(fs.existsSync);
+  const command = native ? quote(native) : `node ${quote(path.join(root, manifest(root).bin[name]))}`;
+  const exports = Object.entries(settings).filter(([, value]) => value).map(([key, value]) => `export ${key}=${quote(value)}\n`);
+  fs.mkdirSync(kept("bin"));
+  fs.writeFileSync(kept("bin", name), `#!/bin/sh\n${exports.join("")}exec ${command} "$@"\n`, { mode: 0o755 });
+}
+
+// These managers build a git dependency while they fetch it, whatever they are told about scripts.
+function refuseGit() {
+  const found = /^\s*"?(resolved|resolution)"?:? .*(["@]git(\+\w+)?:\/\/|type: git\b|#commit=|\/tar\.gz\/[0-9a-f]{40}).*/m.exec(lockText);
+  if (found) fail(`${lock} has a git dependency, whose fetch would run its code. Use a published version, or write prepare.steps in place of the preset:\n${found[0]}`);
+}
+
+// npm 10 runs the prepare script of a linked package in spite of --ignore-scripts.
+function dropScripts(dir) {
+  const file = path.join(dir, "package.json");
+  try {
+    fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(read(file)), scripts: undefined }));
+  } catch (error) {
+    // A test's fixture may be malformed on purpose. If npm needs the file, it says so.
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+}
+
+function fetchYarnClassic(version) {
+  fs.mkdirSync(kept("mirror"));
+  provide("yarn", version, { YARN_YARN_OFFLINE_MIRROR: kept("mirror"), YARN_REGISTRY: registry, YARN_DISABLE_SELF_UPDATE_CHECK: "true" });
+  // Yarn 1 goes to the lockfile's addresses whatever the registry. The mirror knows a tarball by its name alone.
+  if (lock && registry) fs.writeFileSync(lock, lockText.replace(/^( +resolved "?)https?:\/\/\S*?\/((@[^/\s]+\/)?[^/\s]+\/-\/)/gm, `$1${registry}/$2`));
+  run("yarn", "install", "--ignore-scripts", "--non-interactive", ...(lock ? ["--frozen-lockfile"] : []));
+}
+
+function fetchYarnBerry(version) {
+  // Only what decides the packages and their checksums is left: no plugin, program or token.
+  const wanted = /^(catalogs?|compressionLevel|packageExtensions|supportedArchitectures|nodeLinker|enableTransparentWorkspaces|defaultProtocol):/;
+  fs.writeFileSync(".yarnrc.yml", read(".yarnrc.yml").split(/^(?=[^\s#-])/m).filter((block) => wanted.test(block)).join(""));
+  const settings = { YARN_GLOBAL_FOLDER: kept("yarn"), YARN_ENABLE_TELEMETRY: "0", YARN_NPM_REGISTRY_SERVER: registry };
+  provide("@yarnpkg/cli-dist", version, { ...settings, YARN_UNSAFE_HTTP_WHITELIST: registry && new URL(registry).hostname });
+  Object.assign(env, { YARN_ENABLE_SCRIPTS: "0", YARN_ENABLE_IMMUTABLE_INSTALLS: String(Boolean(lock)) });
+  // Yarn reads neither the usual proxy variables nor no_proxy.
+  if (!registry.startsWith("http://127.0.0.1:")) env.YARN_HTTP_PROXY = env.http_proxy;
+  env.YARN_HTTPS_PROXY = env.https_proxy;
+  run("yarn", "install", version.startsWith("2") ? "--skip-builds" : "--mode=skip-build");
+}
+
+const fetch = {
+  npm() {
+    const version = pinned();
+    if (version && version !== output("npm", "--version")) provide("npm", version, {});
+    packageFolders().forEach(dropScripts);
+    // This outranks a mirror in the project's .npmrc, for which the cache has nothing.
+    if (!registry) fs.writeFileSync(kept("registry"), output("npm", "config", "get", "registry"));
+    const install = ["npm", lock ? "ci" : "install", "--ignore-scripts"];
+    // The project's .npmrc is out of sight, and this is the setting in it that most often decides whether a lockfile is valid.
+    if (attempt(install)) run(...install, "--legacy-peer-deps");
+  },
+  pnpm() {
+    const format = /^lockfileVersion: '?(\d+)/m.exec(lockText)?.[1];
+    const settings = { store_dir: kept("store"), cache_dir: kept("cache"), registry, update_notifier: "false", manage_package_manager_versions: "false" };
+    // Up to version 10 pnpm reads npm's variables, and from 11 its own.
+    const variables = Object.entries(settings).flatMap(([key, value]) => [[`npm_config_${key}`, value], [`pnpm_config_${key}`, value]]);
+    provide("pnpm", pinned() ?? { 5: "7", 6: "8" }[format] ?? "10", { ...Object.fromEntries(variables), pnpm_config_pm_on_fail: "ignore" });
+    for (const prefix of ["npm", "pnpm"]) Object.assign(env, { [`${prefix}_config_ignore_scripts`]: "true", [`${prefix}_config_ignore_pnpmfile`]: "true" });
+    // Unlike install, fetch does not hold the lockfile against the settings in .npmrc.
+    run("pnpm", ...(lock ? ["fetch"] : ["install", "--no-frozen-lockfile"]));
+  },
+  yarn() {
+    const format = /^__metadata:\n +version: (\d+)/m.exec(lockText)?.[1];
+    const checkedIn = /^yarnPath:.*yarn-(\d+\.\d+\.\d+)\.c?js/m.exec(read(".yarnrc.yml"))?.[1];
+    const version = pinned() ?? checkedIn ?? (format ? (format > 6 ? "4" : "3") : "1");
+    (parseInt(version) < 2 ? fetchYarnClassic : fetchYarnBerry)(version);
+  },
+  bun: () => run("bun", "install", "--ignore-scripts", ...(lock ? ["--frozen-lockfile"] : [])),
+};
+
+const install = {
+  npm: () => run("npm", "ci"),
+  pnpm: () => run("pnpm", "install", "--offline", "--frozen-lockfile"),
+  yarn() {
+    if (fs.existsSync(kept("tool/node_modules/yarn"))) run("yarn", "install", "--offline", "--frozen-lockfile", "--non-interactive");
+    else run("yarn", "install", "--immutable");
+  },
+  bun: () => run("bun", "install", "--frozen-lockfile"),
+};
+
+manifest(".");
+if (registry) env.npm_config_registry = env.NPM_CONFIG_REGISTRY = registry;
+if (phase === "fetch") {
+  env.no_proxy = env.NO_PROXY = "127.0.0.1,localhost";
+  if (name !== "bun") refuseGit();
+  fs.writeFileSync(kept("registry"), registry);
+  fetch[name]();
+  // With no lockfile in the project, the check installs the versions that were chosen here.
+  if (!lock && findLock()) fs.copyFileSync(findLock(), kept(findLock()));
+} else {
+  if (!lock) for (const file of locks) if (fs.existsSync(kept(file))) fs.copyFileSync(kept(file), file);
+  // Otherwise node-gyp would download the headers that the image already has.
+  const prefix = path.resolve(process.execPath, "../..");
+  if (fs.existsSync(path.join(prefix, "include/node/node.h"))) env.npm_config_nodedir ??= prefix;
+  install[name]();
+}

@@ -1,0 +1,28 @@
+markers: [package-lock.json, npm-shrinkwrap.json, package.json]
+# .npmrc is no input, since it is where tokens are kept.
+inputs: ["**/package.json", package-lock.json, npm-shrinkwrap.json, "**/*.tgz"]
+scripts: node
+env:
+  PATH: $VERIFY_DEPS/bin:$PATH
+  npm_config_cache: $VERIFY_DEPS/npm
+  npm_config_audit: "false"
+  npm_config_fund: "false"
+  npm_config_update_notifier: "false"
+fetch-env: {npm_config_git: "false"}
+offline-env: {npm_config_offline: "true"}
+registry-env: {npm_config_registry: $VERIFY_REGISTRY, npm_config_replace_registry_host: always}
+fetch:
+  - {name: fetch, run: 'node "$VERIFY_DEPS/node/deps.cjs" fetch npm'}
+install:
+  - {name: install, run: 'node "$VERIFY_DEPS/node/deps.cjs" install npm'}
+# No report is declared: a known runner leaves one in $VERIFY_REPORTS, and any other is judged by its exit status.
+steps:
+  - {name: build, run: 'node "$VERIFY_DEPS/node/script.cjs" build npm'}
+  - {name: lint, run: 'node "$VERIFY_DEPS/node/script.cjs" lint npm'}
+  - {name: test, run: 'node "$VERIFY_DEPS/node/script.cjs" test npm'}
+protect:
+  - "**/{jest,vitest,vite}.{config,setup,workspace}.*"
+  - "**/.mocharc*"
+  - "**/node.config.json"
+  - "**/.npmrc"
+tests: ["**/*.{test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}", "**/{test,tests,__tests__,__mocks__,__snapshots__}/**"]

@@ -1,0 +1,23 @@
+markers: [pnpm-lock.yaml, pnpm-workspace.yaml]
+# .npmrc is no input, since it is where tokens are kept.
+inputs: ["**/package.json", pnpm-lock.yaml, pnpm-workspace.yaml, "**/*.patch", "**/*.tgz"]
+scripts: node
+env: {PATH: "$VERIFY_DEPS/bin:$PATH", npm_config_update_notifier: "false"}
+offline-env: {npm_config_offline: "true", pnpm_config_offline: "true"}
+registry-env: {npm_config_registry: $VERIFY_REGISTRY, npm_config_replace_registry_host: always}
+fetch:
+  - {name: fetch, run: 'node "$VERIFY_DEPS/node/deps.cjs" fetch pnpm'}
+install:
+  - {name: install, run: 'node "$VERIFY_DEPS/node/deps.cjs" install pnpm'}
+# No report is declared: a known runner leaves one in $VERIFY_REPORTS, and any other is judged by its exit status.
+steps:
+  - {name: build, run: 'node "$VERIFY_DEPS/node/script.cjs" build pnpm'}
+  - {name: lint, run: 'node "$VERIFY_DEPS/node/script.cjs" lint pnpm'}
+  - {name: test, run: 'node "$VERIFY_DEPS/node/script.cjs" test pnpm'}
+protect:
+  - "**/{jest,vitest,vite}.{config,setup,workspace}.*"
+  - "**/.mocharc*"
+  - "**/node.config.json"
+  - "**/.npmrc"
+  - "**/.pnpmfile.*"
+tests: ["**/*.{test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}", "**/{test,tests,__tests__,__mocks__,__snapshots__}/**"]

@@ -1,0 +1,24 @@
+markers: [yarn.lock, .yarnrc.yml]
+# .npmrc is no input, since it is where tokens are kept. .yarnrc.yml decides the lockfile's content; the fetch drops its other settings.
+inputs: ["**/package.json", yarn.lock, .yarnrc.yml, "**/*.patch", "**/*.tgz"]
+scripts: node
+env: {PATH: "$VERIFY_DEPS/bin:$PATH", YARN_IGNORE_PATH: "1", npm_config_update_notifier: "false"}
+offline-env: {YARN_ENABLE_NETWORK: "0"}
+registry-env: {npm_config_registry: $VERIFY_REGISTRY, npm_config_replace_registry_host: always}
+fetch:
+  - {name: fetch, run: 'node "$VERIFY_DEPS/node/deps.cjs" fetch yarn'}
+install:
+  - {name: install, run: 'node "$VERIFY_DEPS/node/deps.cjs" install yarn'}
+# No report is declared: a known runner leaves one in $VERIFY_REPORTS, and any other is judged by its exit status.
+steps:
+  - {name: build, run: 'node "$VERIFY_DEPS/node/script.cjs" build yarn'}
+  - {name: lint, run: 'node "$VERIFY_DEPS/node/script.cjs" lint yarn'}
+  - {name: test, run: 'node "$VERIFY_DEPS/node/script.cjs" test yarn'}
+protect:
+  - "**/{jest,vitest,vite}.{config,setup,workspace}.*"
+  - "**/.mocharc*"
+  - "**/node.config.json"
+  - "**/.npmrc"
+  - "**/{.yarnrc,.yarnrc.yml}"
+  - "**/.yarn/{plugins,releases}/**"
+tests: ["**/*.{test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}", "**/{test,tests,__tests__,__mocks__,__snapshots__}/**"]
