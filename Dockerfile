@@ -1,12 +1,30 @@
-# The command line in an image, for CI systems other than GitHub's:
+ARG BASE=debian:stable-slim
+
+# The standard verification image, for checks to run in:
+#
+#   make standard-image
+#
+# BASE must be Debian 13 or later. The recipe is in docker/verify and not here,
+# so that the hash of that folder covers it.
+FROM ${BASE} AS standard
+
+COPY docker/verify /opt/verify
+RUN sh /opt/verify/install
+
+ENV LANG=C.UTF-8 CHROME_BIN=/usr/bin/chromium PLAYWRIGHT_BROWSERS_PATH=/opt/verify/browsers
+ARG CONTEXT_HASH
+LABEL verify-action.context-hash=${CONTEXT_HASH}
+USER 10001:10001
+WORKDIR /workspace
+
+# The command line in an image, for CI systems other than GitHub's. It comes
+# last, which makes it the default target:
 #
 #   make build
 #   podman build -t verify-action .
 #
 # The binary is static, so any base will do. One that already has the three
 # packages below needs no network.
-ARG BASE=debian:stable-slim
-
 FROM ${BASE} AS cli
 
 # With INSTALL=false, the base is taken as it is.

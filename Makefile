@@ -7,7 +7,7 @@ export CGO_ENABLED := 1
 ROOT_PACKAGES := ./internal/oci/layers ./internal/sandbox/native
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,-exec 'sudo env CI=$(CI) PATH="$(PATH)"')
 
-.PHONY: build demo demo-image probe test test-tools test-engines test-presets test-vm lint bench fuzz clean
+.PHONY: build demo demo-image example-images standard-image probe test test-tools test-engines test-examples test-presets test-vm lint bench fuzz clean
 
 build:
 	@scripts/install build
@@ -24,6 +24,16 @@ demo-image:
 	@scripts/install demo
 	go run -tags $(TAGS) ./internal/testimage/goimage bin/go-image
 
+example-images:
+	@scripts/install examples
+	go run -tags $(TAGS) ./internal/testimage/exampleimages .tools/examples bin/example-images
+
+# BUILDFLAGS go to the builder, as in BUILDFLAGS='--build-arg BASE=debian:13'.
+BUILDER ?= docker
+standard-image: build
+	hash=$$(bin/verify-action context-hash docker/verify) && \
+		$(BUILDER) build --target standard --build-arg CONTEXT_HASH=$$hash -t verify-standard $(BUILDFLAGS) .
+
 probe:
 	CGO_ENABLED=0 go build -o bin/probe ./e2e/probe
 
@@ -32,13 +42,17 @@ test-tools: build probe
 
 test: test-tools demo-image
 	go test -count=1 -tags $(TAGS) $(AS_ROOT) $(ROOT_PACKAGES)
-	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) -skip '^TestEngine|^TestMorePresets' \
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) -skip '^TestEngine|^TestExamples|^TestMorePresets' \
 		$$(go list -tags $(TAGS) ./... | grep -vxF "$$(go list -tags $(TAGS) $(ROOT_PACKAGES))")
 	cd action && node --test
 
 test-engines: test-tools
 	@scripts/install engines
 	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) -run '^TestEngine' ./e2e
+
+test-examples: build probe example-images
+	@scripts/install demo
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) -run '^TestExamples' ./e2e
 
 test-presets: test-tools
 	@scripts/install presets
@@ -57,9 +71,10 @@ lint:
 	CGO_ENABLED=0 GOOS=windows go vet ./cmd/... ./internal/...
 	golangci-lint run ./...
 	cd examples/demo && golangci-lint run ./...
+	cd examples/go && golangci-lint run ./...
 	cd action && npm ci --no-audit --no-fund && npm run check
 	actionlint
-	shellcheck .ci/run scripts/* e2e/vm/*
+	shellcheck .ci/run scripts/* e2e/vm/* docker/verify/install internal/testimage/exampleimages/*.sh
 
 bench: test-tools
 	VERIFY_TEST_BIN=$(CURDIR)/bin go test -run '^$$' -bench . -benchtime 25x ./e2e

@@ -8,11 +8,11 @@ branding:
 # default from a value that was given, so it would override the plan.
 inputs:
   image:
-    description: The image for `run`, as NAME[:TAG]@sha256:…, oci:DIR[:TAG] or docker-archive:FILE.
+    description: The image for `run`, as NAME[:TAG]@sha256:…, oci:DIR[:TAG], docker-archive:FILE or docker-daemon:NAME.
   run:
     description: A script to run in the image, as one check named `main`. Without it, the plan is run.
   shell:
-    description: What runs the script, one of sh (the default), bash, python and node.
+    description: What runs the script, one of sh (the default), bash, python, node and bun.
   working-directory:
     description: The folder in the workspace where the script starts.
   env:

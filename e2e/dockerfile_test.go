@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/verify-action/internal/imagecontext"
 	"github.com/org/verify-action/internal/testenv"
 	"github.com/org/verify-action/internal/testimage"
 )
@@ -53,10 +54,31 @@ func TestDockerfileRunsACheck(t *testing.T) {
 		must(t, os.Chmod(context.write(to, string(data)).path(to), 0o755))
 	}
 	modest := []string{"--network", "host", "--ulimit", "nofile=1024:1024", "--ulimit", "nproc=4096:4096"}
-	run(slices.Concat([]string{"build", "--pull=never", "--target", "cli", "-t", "cli", "--build-arg", "BASE=" + baseID, "--build-arg", "INSTALL=false"}, modest, []string{context.dir})...)
+	run(slices.Concat([]string{"build", "--pull=never", "-t", "cli", "--build-arg", "BASE=" + baseID, "--build-arg", "INSTALL=false"}, modest, []string{context.dir})...)
 	got := run(slices.Concat([]string{"run", "--rm", "--privileged", "-v", p.dir + ":/workspace", "-v", shared + "/image:/image:ro"}, modest,
 		[]string{"cli", "run", "--image", "oci:/image", "--", "sh", "-c", "whoami; cat file"})...)
 	if got != "verify\nof the workspace" {
 		t.Errorf("got %q", got)
+	}
+}
+
+// The real recipe needs Debian's and npm's servers, so a short one takes its place.
+func TestDockerfileLabelsTheStandardImage(t *testing.T) {
+	p, run := newProject(t), podman(t)
+	for _, name := range []string{"Dockerfile", ".dockerignore"} {
+		data, err := os.ReadFile(filepath.Join(repository, name))
+		must(t, err)
+		p.write(name, string(data))
+	}
+	p.write("docker/verify/install", "test -e /opt/verify/install")
+	hash := strings.TrimSpace(p.run("context-hash", "docker/verify").exits(0, "sha256:").stdout.String())
+	p.run("context-hash", "--label", "docker/verify").exits(0, imagecontext.Label+"="+hash+"\n")
+	p.run("context-hash", "Dockerfile").exits(2, "name the folder")
+
+	baseID := run("pull", "-q", "docker-archive:"+testimage.DockerArchive(t, testimage.Plain, base(t)))
+	run("build", "--pull=never", "--target", "standard", "-t", "standard", "--build-arg", "BASE="+baseID, "--build-arg", "CONTEXT_HASH="+hash,
+		"--network", "host", "--ulimit", "nofile=1024:1024", "--ulimit", "nproc=4096:4096", p.dir)
+	if got := run("image", "inspect", "--format", `{{.Config.User}} {{index .Config.Labels "`+imagecontext.Label+`"}}`, "standard"); got != "10001:10001 "+hash {
+		t.Errorf("got %q, want the hash %s", got, hash)
 	}
 }

@@ -20,7 +20,7 @@ type runCmd struct {
 	cacheFlags   `embed:""`
 	backendFlags `embed:""`
 	Check        []string `sep:"," placeholder:"NAME" help:"Run only this check. May be repeated."`
-	Image        string   `placeholder:"REF" help:"The image: NAME[:TAG]@sha256:…, oci:DIR[:TAG] or docker-archive:FILE."`
+	Image        string   `placeholder:"REF" help:"The image: NAME[:TAG]@sha256:…, oci:DIR[:TAG], docker-archive:FILE or docker-daemon:NAME."`
 	AllowTag     bool     `help:"Accept an image with no digest. The receipt then carries a warning."`
 	Out          string   `default:".verify" placeholder:"DIR" help:"The folder for receipts, logs and artifacts (default: .verify)."`
 	Workdir      string   `placeholder:"DIR" help:"The folder in the workspace where steps start."`
@@ -95,7 +95,7 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	if err != nil {
 		return nil, usageError{err}
 	}
-	jobs, err := c.jobs(a.ctx, p, at.workspace)
+	jobs, err := c.jobs(a.ctx, p, at)
 	if err != nil {
 		return nil, usageError{err}
 	}
