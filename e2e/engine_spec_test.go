@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -104,6 +105,17 @@ func TestEngineGivesWhatASpecAsks(t *testing.T) {
 	check.prints("cd /workspace; rm -r a/own real rw/sub /opt/scratch/sub; touch new a/new rw/new /opt/scratch/new /home/verify/new", "")
 	check.prints("cd /verify/deps; cat old; mkdir -m 750 d; mv old d/f; chmod 500 d/f; ln d/f hard; ln -s /nowhere link", "dep\n")
 
+	// Every pair of bytes goes both ways, the keys that detach among them.
+	var pairs []byte
+	for i := range 1 << 16 {
+		pairs = append(pairs, byte(i>>8), byte(i))
+	}
+	echo := &output{}
+	_, err := check.session.Run(t.Context(), pid1.Command{Argv: []string{"/bin/cat"}, Dir: "/", Stdin: bytes.NewReader(pairs), Stdout: unclosed{echo}, Stderr: unclosed{echo}})
+	if err != nil || echo.String() != string(pairs) {
+		t.Errorf("%d bytes came back as %d others: %v", len(pairs), len(echo.String()), err)
+	}
+
 	spec = plain
 	spec.Service = &sandbox.Service{Beside: check.box.ID(), Own: []string{"/", "/var/lib/db", "/absent/data"}}
 	spec.Grafts = []sandbox.Graft{{Source: file, Target: "/var/lib/db/sub/init"}}
@@ -113,10 +125,10 @@ func TestEngineGivesWhatASpecAsks(t *testing.T) {
 	service.prints("httpd -p 127.0.0.1:80 -h /var/lib/db", "")
 	check.prints("printf 'GET /sub/seed HTTP/1.0\\r\\n\\r\\n' | nc 127.0.0.1 80 | tail -n 2", "seed\nmore\n")
 
-	_, err := check.session.Finish()
+	_, err = check.session.Finish()
 	must(t, err)
 	var tree []string
-	_, err = check.box.Collect(sandbox.Collection{Volume: sandbox.Deps, Dir: ".", Globs: []string{"."}, Tree: true, MaxFiles: 9, MaxBytes: 99}, func(f sandbox.File, r io.Reader) error {
+	_, err = check.box.Collect(sandbox.Collection{Volume: sandbox.Deps, Dir: ".", Tree: true, MaxFiles: 9, MaxBytes: 99}, func(f sandbox.File, r io.Reader) error {
 		content, err := io.ReadAll(r)
 		tree = append(tree, fmt.Sprint(f.Path, " ", f.Mode, " ", f.Link, string(content)))
 		return err

@@ -23,7 +23,12 @@ func apart(t *testing.T) []string {
 	return append(offline(t), "unshare", "--mount", "sh", "-ec", `for dir in /run /var/lib /dev/shm; do mount -t tmpfs tmpfs $dir; done; exec "$@"`, "sh")
 }
 
-// startDocker starts a daemon of the test's own, and returns the prefix of a command that uses it. With options, its data is on a tmpfs.
+// inMemory keeps an engine's store on a tmpfs, which saves its many syncs. Its volumes stay on disk, or they would count as a check's memory.
+func inMemory(dir string) []string {
+	return []string{"sh", "-ec", `mkdir -p "$0" "$0.volumes"; mount -t tmpfs tmpfs "$0"; mkdir "$0/volumes"; mount --bind "$0.volumes" "$0/volumes"; exec "$@"`, dir}
+}
+
+// startDocker starts a daemon of the test's own, and returns the prefix of a command that uses it. With options, even its volumes are on a tmpfs.
 func startDocker(t *testing.T, tmpfsOptions ...string) []string {
 	t.Helper()
 	testenv.Tool(t, "docker")
@@ -31,6 +36,9 @@ func startDocker(t *testing.T, tmpfsOptions ...string) []string {
 	host := "unix://" + e.path("sock")
 	e.write("daemon.json", fmt.Sprintf(`{"runtimes": {"runsc": {"path": %q, "runtimeArgs": ["--network=none"]}}, "deprecated-key-path": %q}`, testenv.Tool(t, "runsc"), e.path("key.json")))
 	argv := apart(t)
+	if len(tmpfsOptions) == 0 {
+		argv = append(argv, inMemory(e.path("data"))...)
+	}
 	for _, options := range tmpfsOptions {
 		argv = append(argv, "sh", "-ec", `mkdir "$0"; mount -t tmpfs -o `+options+` tmpfs "$0"; exec "$@"`, e.path("data"))
 	}
@@ -70,7 +78,7 @@ func startPodman(t *testing.T) []string {
 	e := newProject(t)
 	e.write("storage.conf", fmt.Sprintf("[storage]\ndriver = 'overlay'\ngraphroot = '%s'\nrunroot = '%s'\n", e.path("root"), e.path("run")))
 	e.write("containers.conf", "[engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\n")
-	return append(apart(t), "env", "-u", "CONTAINER_HOST", "CONTAINERS_CONF="+e.path("containers.conf"), "CONTAINERS_STORAGE_CONF="+e.path("storage.conf"))
+	return append(append(apart(t), inMemory(e.path("root"))...), "env", "-u", "CONTAINER_HOST", "CONTAINERS_CONF="+e.path("containers.conf"), "CONTAINERS_STORAGE_CONF="+e.path("storage.conf"))
 }
 
 func startEngine(t *testing.T, name string) []string {

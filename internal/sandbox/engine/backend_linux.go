@@ -47,6 +47,8 @@ func Open(ctx context.Context, name, runtime, dir string) (sandbox.Backend, erro
 	if name == Podman && runtime != "" {
 		b.global = []string{"--runtime=" + runtime}
 	}
+	// This is done by the time that the engine has answered.
+	go func() { _, _ = b.binary() }()
 	if b.can, err = askAbilities(ctx, b.cli, runtime); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -37,7 +38,7 @@ func within(name, dir string) bool { return dir == "/" || strings.HasPrefix(name
 func (b *backend) layOut(spec sandbox.Spec) (layout, error) {
 	var l layout
 	for target, view := range map[string]sandbox.View{sandbox.Workspace: spec.Workspace, sandbox.Deps: spec.Deps} {
-		if view.Dir != "" {
+		if !isEmpty(view) {
 			l.sources = append(l.sources, source{view: view, target: target, folder: true})
 		}
 	}
@@ -68,6 +69,16 @@ func (b *backend) layOut(spec sandbox.Spec) (layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// isEmpty reports whether a view is just what a new volume is, which saves one of the slowest requests.
+func isEmpty(view sandbox.View) bool {
+	return view.Dir == "" || view.Walk(func(name string, info fs.FileInfo) error {
+		if name != "." || info.Mode() != fs.ModeDir|sandbox.VolumeMode {
+			return errEnough
+		}
+		return nil
+	}) == nil
 }
 
 func (b *backend) graft(g sandbox.Graft) (source, error) {
