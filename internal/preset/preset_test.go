@@ -29,14 +29,18 @@ func each(t *testing.T, test func(t *testing.T, name string, p Preset)) {
 }
 
 func TestPresetsAreComplete(t *testing.T) {
-	each(t, func(t *testing.T, _ string, p Preset) {
+	each(t, func(t *testing.T, name string, p Preset) {
 		for key, size := range map[string]int{
 			"markers": len(p.Markers), "inputs": len(p.Inputs), "fetch": len(p.Fetch),
-			"steps": len(p.Steps), "reports": len(p.Reports), "tests": len(p.Tests),
+			"steps": len(p.Steps), "tests": len(p.Tests),
 		} {
 			if size == 0 {
 				t.Errorf("%s is empty", key)
 			}
+		}
+		// Where the project chooses its runner, as with Node, a preset can promise no report.
+		if len(p.Reports) == 0 && !slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, name) {
+			t.Error("reports is empty")
 		}
 		for _, glob := range slices.Concat(p.Inputs, p.Reports, p.Protect, p.Tests) {
 			if !doublestar.ValidatePattern(glob) {
@@ -46,16 +50,21 @@ func TestPresetsAreComplete(t *testing.T) {
 	})
 }
 
-func TestPresetsLeaveGoNodeAndPythonManifestsUnprotected(t *testing.T) {
-	each(t, func(t *testing.T, _ string, p Preset) {
-		for _, glob := range p.Protect {
-			for _, file := range []string{"go.mod", "package.json", "pyproject.toml", "requirements.txt"} {
-				if doublestar.MatchUnvalidated(glob, file) {
-					t.Errorf("%q protects %s", glob, file)
-				}
+func TestPythonPresetsProtectTheHarnessAndNotTheManifests(t *testing.T) {
+	for _, name := range []string{"pip", "uv"} {
+		p, err := Get(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for file, want := range map[string]bool{
+			"conftest.py": true, "tests/unit/conftest.py": true, ".pytest.ini": true, "src/sitecustomize.py": true, "pytest.py": true,
+			"pyproject.toml": false, "requirements.txt": false, "uv.lock": false, "tests/test_app.py": false,
+		} {
+			if got := slices.ContainsFunc(p.Protect, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) }); got != want {
+				t.Errorf("%s protects %s: %t", name, file, got)
 			}
 		}
-	})
+	}
 }
 
 func TestPresetsUseOnlyVariablesThatAreExpanded(t *testing.T) {

@@ -11,9 +11,10 @@ import (
 
 // goWrapper gives each sandbox a build cache of links to the image's. The
 // image's own will not do as GOCACHE, which go must be able to write.
+// Without trim.txt, the first go command would drop the links as too old.
 const goWrapper = `#!/bin/sh
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/go-build
-[ -e "$cache" ] || { mkdir -p "$cache" && cp -Rs /usr/local/go-cache/* "$cache"; } 2>/dev/null
+[ -e "$cache" ] || { mkdir -p "$cache" && cp -Rs /usr/local/go-cache/* "$cache" && date +%s >"$cache/trim.txt"; } 2>/dev/null
 exec /usr/local/go/bin/go "$@"
 `
 

@@ -1,5 +1,11 @@
 markers: [go.mod, go.work]
-inputs: ["**/go.mod", "**/go.sum", go.work, go.work.sum, vendor/modules.txt]
+# In a repository of several modules, the go.work and the targets of `replace` are often above or beside this one.
+inputs:
+  - vendor/modules.txt
+  - "**/go.{mod,sum,work,work.sum}"
+  - "../**/go.{mod,sum,work,work.sum}"
+  - "../../**/go.{mod,sum,work,work.sum}"
+  - "../../../**/go.{mod,sum,work,work.sum}"
 env: {GOMODCACHE: $VERIFY_DEPS/mod, GOTOOLCHAIN: local}
 fetch-env: {GOFLAGS: -modcacherw}
 # Go still checks go.sum. What that lacks was checked against the checksum database when it was fetched.

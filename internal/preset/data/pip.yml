@@ -90,6 +90,9 @@ fetch:
           }
           tables["extra"][""] = meta.get("dependencies") or dynamic.get("dependencies") or setup.get("install_requires")
 
+          if set(tool.get("poetry", {}).get("dependencies", {})) - {"python"} and not (tables["extra"][""] or files):
+              sys.exit(f"{folder}/pyproject.toml lists its dependencies for Poetry alone: move them to [project], or export a requirements.txt")
+
           def add(kind, name):
               if (folder, kind, name) in seen:
                   return
