@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/org/verify-action/internal/backend"
 	"github.com/org/verify-action/internal/doctor"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/prepare"
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/text"
 )
@@ -53,8 +55,19 @@ func (cacheListCmd) Run(a *app, cache *cacheCmd) error {
 			a.say(a.stdout, "%s", strings.TrimSpace(line))
 		}
 	}
-	a.say(a.stdout, "%s in %s", text.Count(len(images), "image"), dir)
+	layers := prepare.Store{CacheDir: dir}.List()
+	for _, l := range layers {
+		a.say(a.stdout, "dependencies  %s  %s  %s", text.Line(l.Key, 71), text.Size(l.Bytes), l.LastUsed.Format("2006-01-02 15:04"))
+	}
+	a.say(a.stdout, "%s%s in %s", text.Count(len(images), "image"), andLayers(layers), dir)
 	return nil
+}
+
+func andLayers(layers []prepare.Layer) string {
+	if len(layers) == 0 {
+		return ""
+	}
+	return " and " + text.Count(len(layers), "dependency layer")
 }
 
 type cachePruneCmd struct {
@@ -85,6 +98,17 @@ func (c *cachePruneCmd) Run(a *app, cache *cacheCmd) error {
 	if err != nil {
 		return fmt.Errorf("not all unpacked layers were removed: %w", err)
 	}
-	a.say(a.stdout, "Removed %s and freed %s.", text.Count(len(pruned.Removed), "image"), text.Size(pruned.Bytes))
+	// Only now is it known that no run is using the cache.
+	if c.All {
+		age = 0
+	}
+	layers, err := prepare.Store{CacheDir: dir}.Prune(time.Now().Add(-age.Std()))
+	if err != nil {
+		return err
+	}
+	for _, l := range layers {
+		pruned.Bytes += l.Bytes
+	}
+	a.say(a.stdout, "Removed %s%s and freed %s.", text.Count(len(pruned.Removed), "image"), andLayers(layers), text.Size(pruned.Bytes))
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 
+	"github.com/org/verify-action/internal/agent"
 	"github.com/org/verify-action/internal/console"
 	"github.com/org/verify-action/internal/doctor/probe"
 	"github.com/org/verify-action/internal/elevate"
@@ -101,6 +102,9 @@ func dispatch(a *app, args []string) error {
 			return usageError{err}
 		}
 		return elevate.Serve(args[1], uid)
+	}
+	if args[0] == agent.Command {
+		return agent.Main(a.ctx, args[1:])
 	}
 	if args[0] == probe.Command {
 		return probe.Main(a.ctx, args[1:])

@@ -3,3 +3,5 @@
 package main
 
 func planHandBack(_, _ string) func() { return func() {} }
+
+func ownedBy(string, int) bool { return false }

@@ -87,7 +87,7 @@ func logTails(run *receipt.Run, i, room int) string {
 	excerpts := console.Excerpts(run, i, annotationLines, room)
 	headings := make([]string, len(excerpts))
 	for n, e := range excerpts {
-		headings[n] = fmt.Sprintf("\n\nEnd of step %d's %s:\n", len(run.Receipts[i].Steps), e.Stream)
+		headings[n] = fmt.Sprintf("\n\nEnd of %s's %s:\n", e.Of, e.Stream)
 		room -= len(headings[n])
 	}
 	var b strings.Builder

@@ -150,6 +150,7 @@ func details(run *receipt.Run, i int) string {
 	} else {
 		item("Commit", r.Source.Commit)
 	}
+	item("With", strings.Join(console.Surroundings(r), "; "))
 	item("Backend", console.Backend(r.Sandbox))
 	item("Enforced", strings.Join(r.Sandbox.Enforced, ", "))
 	item("Artifacts not found", strings.Join(r.MissingArtifacts, ", "))
@@ -158,7 +159,7 @@ func details(run *receipt.Run, i int) string {
 	}
 	b.WriteString("\n")
 	for _, e := range console.Excerpts(run, i, summaryLines, summaryBytes) {
-		fmt.Fprintf(&b, "End of its %s:\n\n%s", e.Stream, pre(e.Text))
+		fmt.Fprintf(&b, "End of %s's %s:\n\n%s", e.Of, e.Stream, pre(e.Text))
 	}
 	b.WriteString("</details>\n\n")
 	return b.String()

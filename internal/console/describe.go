@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/org/verify-action/internal/plan"
@@ -28,9 +29,45 @@ func StepTitle(r *receipt.Receipt, i int) string {
 
 // Excerpt is the end of one stream of a step, as harmless text.
 type Excerpt struct {
-	// Stream is "stdout" or "stderr".
-	Stream string
-	Text   string
+	// Of is, for instance, "step 2". Stream is "stdout" or "stderr".
+	Of, Stream string
+	Text       string
+}
+
+// lastCommand is the one whose output best explains a receipt.
+func lastCommand(r *receipt.Receipt) (name string, step receipt.Step) {
+	switch n := len(r.Services); {
+	case len(r.Steps) > 0:
+		return fmt.Sprint("step ", len(r.Steps)), r.Steps[len(r.Steps)-1]
+	case n > 0:
+		return fmt.Sprint("service ", n), receipt.Step{Stdout: r.Services[n-1].Stdout, Stderr: r.Services[n-1].Stderr}
+	case len(r.Setup) > 0:
+		return fmt.Sprint("setup step ", len(r.Setup)), r.Setup[len(r.Setup)-1]
+	case r.Reason == receipt.PrepareFailed && r.Prepare != nil && len(r.Prepare.Steps) > 0:
+		return "prepare", r.Prepare.Steps[len(r.Prepare.Steps)-1]
+	}
+	return "", step
+}
+
+// Surroundings describes, a line each, what a check had besides its image and source.
+func Surroundings(r *receipt.Receipt) (lines []string) {
+	if p := r.Prepare; p != nil {
+		line := "dependencies " + p.Digest
+		if p.Cached {
+			line += " (cached)"
+		}
+		lines = append(lines, line)
+		for _, h := range p.Hosts {
+			lines = append(lines, fmt.Sprintf("%s %s:%d", map[bool]string{false: "fetched from", true: "not let through to"}[h.Refused], h.Host, h.Port))
+		}
+	}
+	for _, s := range r.Services {
+		lines = append(lines, fmt.Sprintf("service %s, %s after %s", s.Name, map[bool]string{false: "not ready", true: "ready"}[s.Ready], text.Millis(s.ElapsedMs)))
+	}
+	for _, m := range r.Mounts {
+		lines = append(lines, "the host's "+m.From+" at "+m.To)
+	}
+	return lines
 }
 
 // Excerpts returns the end of each stream on which the last step of
@@ -39,10 +76,10 @@ type Excerpt struct {
 // since the verdict has to be shown whatever became of the log.
 func Excerpts(run *receipt.Run, i, lines, limit int) []Excerpt {
 	r := &run.Receipts[i]
-	if r.Verdict == receipt.Passed || len(r.Steps) == 0 {
+	if r.Verdict == receipt.Passed {
 		return nil
 	}
-	step := r.Steps[len(r.Steps)-1]
+	name, step := lastCommand(r)
 	var excerpts []Excerpt
 	add := func(stream string, log receipt.Log) {
 		if log.KeptBytes == 0 {
@@ -63,7 +100,7 @@ func Excerpts(run *receipt.Run, i, lines, limit int) []Excerpt {
 			s = text.Tail("…\n"+last, limit)
 		}
 		if strings.TrimSpace(s) != "" {
-			excerpts = append(excerpts, Excerpt{Stream: stream, Text: s})
+			excerpts = append(excerpts, Excerpt{Of: name, Stream: stream, Text: s})
 		}
 	}
 	add("stdout", step.Stdout)

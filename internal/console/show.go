@@ -63,6 +63,7 @@ func (p *page) receipt(run *receipt.Run, i int) {
 	}
 	p.field("image", Image(r.Image)...)
 	p.field("source", Source(r.Source)...)
+	p.field("with", Surroundings(r)...)
 	p.field("backend", Backend(r.Sandbox))
 	p.field("walls", strings.Join(r.Sandbox.Enforced, ", "))
 	p.field("limits", Limits(r.Sandbox.Limits))
@@ -86,7 +87,7 @@ func (p *page) receipt(run *receipt.Run, i int) {
 	p.field("warnings", r.Warnings...)
 
 	for _, excerpt := range Excerpts(run, i, excerptLines, excerptBytes) {
-		fmt.Fprintf(p, "\n  %s\n", p.opts.paint(faint, fmt.Sprintf("end of step %d's %s:", len(r.Steps), excerpt.Stream)))
+		fmt.Fprintf(p, "\n  %s\n", p.opts.paint(faint, fmt.Sprintf("end of %s's %s:", excerpt.Of, excerpt.Stream)))
 		// The bar keeps a log from passing for a receipt's own lines.
 		for line := range strings.SplitSeq(excerpt.Text, "\n") {
 			fmt.Fprintf(p, "  %s %s\n", p.opts.paint(faint, "|"), line)

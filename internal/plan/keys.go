@@ -48,6 +48,11 @@ func (d *decoder) checkFields(p *Plan, c *Check) []field {
 		field{"exclude", func(n *node) { c.Exclude = d.globs(n, "exclude", cleanExclude) }},
 		field{"network", func(n *node) { d.set(&c.Network, n, "network", cleanNetwork) }},
 		field{"without", func(n *node) { c.Without = d.without(n) }},
+		field{"prepare", func(n *node) { d.prepare(n, c) }},
+		field{"setup", func(n *node) { c.Setup = d.steps(n, "setup") }},
+		field{"services", func(n *node) { d.services(n, c) }},
+		field{"mounts", func(n *node) { d.mounts(n, c) }},
+		field{"git", func(n *node) { c.Git = d.boolean(n, "git") }},
 	)
 }
 
@@ -63,11 +68,8 @@ func (d *decoder) stepFields(s *Step) []field {
 // sharedFields can be set for the whole plan and again for one check.
 func (d *decoder) sharedFields(c *Check) []field {
 	return []field{
-		{"image", func(n *node) {
-			d.set(&c.Image, n, "image", cleanImage)
-			c.ImageAt = n.at
-			d.images = append(d.images, n)
-		}},
+		{"image", func(n *node) { d.image(n, &c.Image, &c.ImageAt); c.ImageContext = "" }},
+		{"image-context", func(n *node) { d.set(&c.ImageContext, n, "image-context", cleanWorkdir) }},
 		{"limits", func(n *node) { d.limits(n, &c.Limits) }},
 		{"env", func(n *node) { d.env(n, c.Env) }},
 	}
@@ -117,7 +119,10 @@ func (d *decoder) checks(n *node, p *Plan, defaults Check) {
 		c.Name, c.Env = name, maps.Clone(defaults.Env)
 		if d.object(entry.value, "check "+quote(name), d.checkFields(p, &c)) {
 			if entry.value.get("steps") == nil {
-				d.errs.add(at, `check %s has no steps; add "steps:" with at least one`, quote(name))
+				var hasPreset bool
+				if p.written[name], hasPreset = c.usePreset(p.written[name]); !hasPreset && !d.failedWithin(entry.value) {
+					d.errs.add(at, `check %s has no steps; add "steps:" with at least one`, quote(name))
+				}
 			}
 			if c.ImageAt.Line == 0 && !d.strayTopKey {
 				d.errs.add(at, `check %s has no image; add "image:" to it or at the top of the plan`, quote(name))

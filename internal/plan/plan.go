@@ -46,6 +46,16 @@ type Check struct {
 	Network string `json:"network"`
 	// Without names the limits that the check may run without, on a host that lacks them.
 	Without []string `json:"without"`
+
+	Prepare *Prepare `json:"prepare,omitempty"`
+	// Setup runs offline, after a preset's install and before the services.
+	Setup    []Step    `json:"setup,omitempty"`
+	Services []Service `json:"services,omitempty"`
+	Mounts   []Mount   `json:"mounts,omitempty"`
+	// Git shows the history that leads to the commit.
+	Git bool `json:"git,omitempty"`
+	// ImageContext is the folder of the workspace that the image must have been built from.
+	ImageContext string `json:"image-context,omitempty"`
 }
 
 // Step is one command: either Argv, or the script Run in Shell.

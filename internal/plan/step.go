@@ -28,6 +28,7 @@ var shells = map[string][]string{
 	"bash":   {"bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"},
 	"python": {"python3", "-c"},
 	"node":   {"node", "-e"},
+	"bun":    {"bun", "-e"},
 }
 
 // Shells returns the values that a step's shell can have.

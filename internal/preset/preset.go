@@ -46,10 +46,10 @@ type Step struct{ Name, Run string }
 
 // Names lists the presets in alphabetical order.
 func Names() []string {
-	files, _ := fs.ReadDir(data, "data")
+	files, _ := fs.Glob(data, "data/*.yml")
 	names := make([]string, len(files))
 	for i, file := range files {
-		names[i] = strings.TrimSuffix(file.Name(), ".yml")
+		names[i] = strings.TrimSuffix(strings.TrimPrefix(file, "data/"), ".yml")
 	}
 	return names
 }

@@ -41,6 +41,11 @@ type Receipt struct {
 	Artifacts        []Artifact `json:"artifacts"`
 	MissingArtifacts []string   `json:"missingArtifacts"`
 	Network          Network    `json:"network"`
+	Prepare          *Prepare   `json:"prepare,omitempty"`
+	// Setup has a preset's install, and then the check's own setup.
+	Setup    []Step    `json:"setup,omitempty"`
+	Services []Service `json:"services,omitempty"`
+	Mounts   []Mount   `json:"mounts,omitempty"`
 	// Tests is nil if the check declared and wrote no report.
 	Tests *Tests `json:"tests,omitempty"`
 	// Diagnostics are the places that a failed step's output names, where no report shows a failure.

@@ -43,7 +43,14 @@ func (s pathSet) childrenFirst() []string {
 // Files lists the files that the receipt binds, by their paths in its folder.
 func (r *Receipt) Files() []File {
 	var files []File
-	for _, step := range r.Steps {
+	steps := slices.Concat(r.Setup, r.Steps)
+	if r.Prepare != nil {
+		steps = append(steps, r.Prepare.Steps...)
+	}
+	for _, s := range r.Services {
+		steps = append(steps, Step{Stdout: s.Stdout, Stderr: s.Stderr})
+	}
+	for _, step := range steps {
 		for _, log := range []Log{step.Stdout, step.Stderr} {
 			if log.Path != "" {
 				files = append(files, File{Path: log.Path, SHA256: log.SHA256, Bytes: log.KeptBytes})

@@ -33,8 +33,13 @@ func TestSchemasDescribeEveryField(t *testing.T) {
 }
 
 func compare(t *testing.T, root, s *schema, typ reflect.Type, at string) {
-	if s.Ref != "" {
+	if name, ok := strings.CutPrefix(s.Ref, "#/properties/"); ok {
+		s = root.Properties[name]
+	} else if s.Ref != "" {
 		s = root.Defs[strings.TrimPrefix(s.Ref, "#/$defs/")]
+	}
+	if typ.Kind() == reflect.Pointer {
+		typ = typ.Elem()
 	}
 	if typ.Kind() == reflect.Slice {
 		compare(t, root, s.Items, typ.Elem(), at+"[]")

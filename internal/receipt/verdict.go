@@ -37,6 +37,9 @@ const (
 	Cancelled          Reason = "cancelled"
 	HostDiskFull       Reason = "host_disk_full"
 	NoVerdict          Reason = "no_verdict"
+	ImageStale         Reason = "image_stale"
+	PrepareFailed      Reason = "prepare_failed"
+	ServiceNotReady    Reason = "service_not_ready"
 	InternalError      Reason = "internal_error"
 )
 

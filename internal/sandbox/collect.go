@@ -86,11 +86,11 @@ func (p *Picker) Enter(dir string, mode fs.FileMode) bool {
 	if dir == "." {
 		return true
 	}
-	if !slices.ContainsFunc(p.req.Globs, func(glob string) bool { return leadsTo(dir, glob) }) {
-		return false
-	}
 	if p.req.Tree {
 		return p.count(dir, 0)
+	}
+	if !slices.ContainsFunc(p.req.Globs, func(glob string) bool { return leadsTo(dir, glob) }) {
+		return false
 	}
 	if isGit(dir) {
 		return false

@@ -86,6 +86,8 @@ type Graft struct {
 	Source, Target string
 	// Writable gives a disposable view of a folder. Without it, nothing can change, rename or remove the graft.
 	Writable bool
+	// AsIs is for a folder that is not the caller's: the sandbox may then read only what anyone may.
+	AsIs bool
 }
 
 // Service is what sets a service's sandbox apart: it has a disposable, writable root, and another's network.

@@ -91,6 +91,11 @@ func (s *Session) Run(ctx context.Context, cmd pid1.Command) (Outcome, error) {
 	return Outcome{Exit: exit, Interrupted: s.hurried, Elapsed: time.Since(start)}, err
 }
 
+// Start runs a command beside the others. Its output and its end are delivered while one of those runs, or at Finish.
+func (s *Session) Start(cmd pid1.Command, ended func(pid1.Exit)) error {
+	return s.init.Start(cmd, ended)
+}
+
 func (s *Session) interrupt(ended <-chan struct{}) {
 	for _, stage := range []struct {
 		signal syscall.Signal

@@ -12,8 +12,10 @@ import (
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/preset"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/tempdir"
 	"github.com/org/verify-action/internal/text"
 	"github.com/org/verify-action/internal/workspace"
 )
@@ -21,12 +23,19 @@ import (
 // attempt is one check on its way to a receipt.
 type attempt struct {
 	*Runner
+	job     Job
 	check   plan.Check
-	ref     oci.Ref
+	preset  preset.Preset
 	folder  *receipt.Folder
 	receipt *receipt.Receipt
 	seen    observation
-	view    sandbox.View
+	// phase is empty, unless this is a check's prepare.
+	phase string
+
+	view     sandbox.View
+	temp     *tempdir.Dir
+	started  []startedStep
+	services []*service
 	// spools hold each step's whole stdout, if that is a report.
 	spools []*spool
 }
@@ -34,12 +43,18 @@ type attempt struct {
 func (r *Runner) attempt(job Job, folder *receipt.Folder) *attempt {
 	id := make([]byte, 16)
 	_, _ = rand.Read(id)
-	return &attempt{Runner: r, check: job.Check, ref: job.Image, folder: folder, seen: observation{check: job.Check},
+	a := &attempt{Runner: r, job: job, check: job.Check, folder: folder, seen: observation{check: job.Check},
 		receipt: &receipt.Receipt{
 			SchemaVersion: receipt.SchemaVersion, ID: hex.EncodeToString(id), Check: job.Check.Name, Tool: r.Tool,
 			Plan:  receipt.Plan{Digest: r.Plan.Digest, From: r.Plan.From, Check: job.Check},
 			Image: receipt.Image{Ref: job.Check.Image, Digest: job.Image.Digest()},
 		}}
+	if job.Check.Prepare != nil {
+		// The plan's reader has refused any other name but the empty one.
+		a.preset, _ = preset.Get(job.Check.Prepare.Preset)
+	}
+	a.seen.setup = slices.Concat(plan.PresetSteps(a.preset.Install), job.Check.Setup)
+	return a
 }
 
 func (a *attempt) run(ctx context.Context) *receipt.Receipt {
@@ -50,6 +65,9 @@ func (a *attempt) run(ctx context.Context) *receipt.Receipt {
 		a.seen.obstacle = a.explain(err)
 	}
 	d, warnings := decide(a.seen)
+	if d.reason == receipt.ExitCode || d.reason == receipt.TestsFailed || d.reason == receipt.CommandNotFound || d.reason == receipt.Timeout {
+		d.message += a.presetHint()
+	}
 	r := a.receipt
 	r.Verdict, r.Reason, r.Message, r.Retryable = d.reason.Verdict(), d.reason, d.message, d.retryable
 	r.Warnings = append(r.Warnings, warnings...)
@@ -72,12 +90,25 @@ func (a *attempt) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	image, err := a.loadImage(ctx, backend)
+	image, err := a.loadImage(ctx, backend, a.job.Image, &a.receipt.Image)
 	if err != nil {
 		return err
 	}
-	l := a.check.Limits
-	spec := sandbox.Spec{Image: image.ManifestDigest, Layers: image.Layers, Workspace: a.view, Limits: sandbox.Limits{Memory: int64(l.Memory), Disk: int64(l.Disk), Shm: int64(l.Shm), CPUs: l.CPUs, Pids: l.Pids}}
+	if err := a.admitImage(image); err != nil {
+		return err
+	}
+	defer a.removeTemp()
+	spec, err := a.furnish(ctx, backend, image)
+	if err != nil {
+		return err
+	}
+	return a.inSandbox(ctx, backend, spec, func(session *sandbox.Session, box sandbox.Box) {
+		a.runCheck(ctx, backend, session, box, newEnvironment(image.Env).expanded(a.preset.Env, a.preset.OfflineEnv).with(a.check.Env))
+	})
+}
+
+// inSandbox calls use if a sandbox can be built that has the walls which the check needs.
+func (a *attempt) inSandbox(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec, use func(*sandbox.Session, sandbox.Box)) error {
 	box, err := backend.Start(ctx, spec)
 	if err != nil {
 		return err
@@ -89,11 +120,13 @@ func (a *attempt) launch(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(err, box.Close())
 	}
-	a.runSteps(ctx, session, box, environment(image.Env, a.check.Env))
+	use(session, box)
 
 	closed := make(chan error)
 	go func() { closed <- box.Close() }()
-	a.recheckSource(ctx)
+	if a.phase == "" {
+		a.recheckSource(ctx)
+	}
 	if err := <-closed; err != nil {
 		a.warn("The sandbox was not wholly removed, which the next run will try again: %s", a.explain(err).message)
 	}
@@ -129,17 +162,18 @@ func (a *attempt) recheckSource(ctx context.Context) {
 	a.source = now
 }
 
-func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend) (*oci.Image, error) {
-	if a.check.Image == NoImage {
+// loadImage fills in record, whose Ref is set.
+func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend, ref oci.Ref, record *receipt.Image) (*oci.Image, error) {
+	if record.Ref == NoImage {
 		return &oci.Image{}, nil
 	}
-	image, err := a.resolve(ctx, a.ref)
+	image, err := a.resolve(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	a.receipt.Image = receipt.Image{Ref: a.check.Image, Digest: image.Digest, ManifestDigest: image.ManifestDigest, Platform: image.Platform}
-	if !a.ref.Pinned() && !a.ref.Local() {
-		a.warn("The image is not pinned, so another run may get another; use %s.", a.ref.WithDigest(image.Digest))
+	record.Digest, record.ManifestDigest, record.Platform = image.Digest, image.ManifestDigest, image.Platform
+	if !ref.Pinned() && !ref.Local() {
+		a.warn("The image is not pinned, so another run may get another; use %s.", ref.WithDigest(image.Digest))
 	}
 	return image, backend.Load(ctx, a.Images, image, a.Progress)
 }
@@ -190,9 +224,14 @@ func (a *attempt) admitWalls(built sandbox.Built) error {
 
 // explain words an error for the receipt. The person at hand is also shown the paths that the receipt leaves out.
 func (a *attempt) explain(err error) *decision {
+	if o, ok := errors.AsType[*obstacle](err); ok {
+		return (*decision)(o)
+	}
 	known := a.HostPaths
-	if a.ref.Local() {
-		known = append(slices.Clip(known), filepath.Clean(a.ref.Path()))
+	for _, ref := range append([]oci.Ref{a.job.Image}, a.job.ServiceImages...) {
+		if ref.Path() != "" {
+			known = append(slices.Clip(known), filepath.Clean(ref.Path()))
+		}
 	}
 	public := withoutHostPaths(err.Error(), known)
 	if public != err.Error() {

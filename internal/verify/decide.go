@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -20,7 +21,9 @@ type observation struct {
 	// obstacle kept the steps from starting.
 	obstacle *decision
 	timedOut bool
-	// steps are those that were started, in order.
+	// setup is what runs before the check's own steps.
+	setup []plan.Step
+	// steps are those that were started, in order, from the first of setup.
 	steps []stepSeen
 	// total counts over the sandbox's whole life.
 	total   sandbox.Counters
@@ -44,6 +47,11 @@ type decision struct {
 	message   string
 	retryable bool
 }
+
+// obstacle is an error that has its reason already.
+type obstacle decision
+
+func (o *obstacle) Error() string { return o.message }
 
 // limit is one of the kernel's counters, and what it means when it moves.
 type limit struct {
@@ -112,17 +120,17 @@ func firstReason(o observation) decision {
 		return decision{reason: receipt.TestsFailed, message: testFailure(o.tests) + ", though no step exited with an error."}
 	case o.mishap != nil:
 		return *o.mishap
-	case len(o.steps) == 0 || len(o.steps) != len(o.check.Steps):
+	case len(o.steps) == 0 || len(o.steps) != len(o.planned()):
 		// A pass needs evidence of every step, not just the lack of a failure.
-		return decision{receipt.InternalError, fmt.Sprintf("Only %d of %s ran.", len(o.steps), text.Count(len(o.check.Steps), "step")), true}
+		return decision{receipt.InternalError, fmt.Sprintf("Only %d of %s ran.", len(o.steps), text.Count(len(o.planned()), "step")), true}
 	case len(reportProblems(o.tests)) > 0:
 		return decision{reason: receipt.NoVerdict, message: reportProblems(o.tests)[0]}
 	case o.check.Network == plan.NetworkFail && len(o.network.Denied) > 0:
 		return decision{reason: receipt.NetworkAttempt, message: fmt.Sprintf("The check tried to reach %s, which `network: fail` forbids.", o.network.Denied[0])}
-	case len(o.steps) == 1:
+	case len(o.check.Steps) == 1:
 		return decision{message: "The step exited with status 0" + testSuccess(o.tests) + "."}
 	}
-	return decision{message: fmt.Sprintf("All %d steps exited with status 0%s.", len(o.steps), testSuccess(o.tests))}
+	return decision{message: fmt.Sprintf("All %d steps exited with status 0%s.", len(o.check.Steps), testSuccess(o.tests))}
 }
 
 // failure explains why step i did not succeed.
@@ -137,7 +145,7 @@ func (o observation) failure(i int) decision {
 	notFound := func(format string, args ...any) decision {
 		return decision{reason: receipt.CommandNotFound, message: name + " " + fmt.Sprintf(format, args...)}
 	}
-	program := text.Line(o.check.Steps[i].Command()[0], 100)
+	program := text.Line(o.planned()[i].Command()[0], 100)
 	switch {
 	case step.lost:
 		return decision{receipt.InternalError, name + " has no result, because the sandbox ended under it; run the check again.", true}
@@ -174,11 +182,16 @@ func execHint(program string, errno syscall.Errno) string {
 }
 
 func (o observation) stepName(i int) string {
-	if i >= len(o.check.Steps) {
+	switch {
+	case i >= len(o.planned()):
 		return "a step"
+	case i < len(o.setup):
+		return fmt.Sprintf("setup step %d (%s)", i+1, text.Line(o.setup[i].Title(), 60))
 	}
-	return fmt.Sprintf("step %d (%s)", i+1, text.Line(o.check.Steps[i].Title(), 60))
+	return fmt.Sprintf("step %d (%s)", i-len(o.setup)+1, text.Line(o.planned()[i].Title(), 60))
 }
+
+func (o observation) planned() []plan.Step { return slices.Concat(o.setup, o.check.Steps) }
 
 func sentenceCase(s string) string {
 	if s == "" || s[0] < 'a' || s[0] > 'z' {

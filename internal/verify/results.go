@@ -155,7 +155,7 @@ func (r *results) finish() (err error) {
 
 // diagnose looks for places in the output of a step that failed, if no report names a failure.
 func (r *results) diagnose() error {
-	steps := r.receipt.Steps
+	steps := slices.Concat(r.receipt.Setup, r.receipt.Steps)
 	if len(steps) == 0 || steps[len(steps)-1].ExitCode == 0 || r.seen.timedOut || r.seen.tests != nil && r.seen.tests.Failed > 0 {
 		return nil
 	}

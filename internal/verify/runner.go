@@ -32,6 +32,10 @@ type Job struct {
 	// Check spells its image as the receipt should: with no host path.
 	Check plan.Check
 	Image oci.Ref
+	// ServiceImages has one entry for each service, which is zero for a command.
+	ServiceImages []oci.Ref
+	// Grafts are the check's mounts, found and allowed.
+	Grafts []sandbox.Graft
 }
 
 // Machine is how this machine isolates.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/org/verify-action/internal/receipt"
@@ -28,8 +29,8 @@ type stream struct {
 	err       error
 }
 
-func openStream(folder *receipt.Folder, step int, name string, limit int64, show func([]byte), notice func(string)) (*stream, error) {
-	path := fmt.Sprintf("logs/%d.%s.log", step, name)
+func openStream(folder *receipt.Folder, command, name string, limit int64, show func([]byte), notice func(string)) (*stream, error) {
+	path := fmt.Sprintf("logs/%s.%s.log", command, name)
 	file, err := folder.Create(path)
 	if err != nil {
 		return nil, err
@@ -66,6 +67,18 @@ func (s *stream) showTail() {
 	}
 	s.notice(fmt.Sprintf("the last %s of %s on %s:", text.Size(int64(len(tail))), text.Size(s.kept.total), s.name))
 	s.show(tail)
+}
+
+// end returns the last of a closed stream that was not shown live.
+func (s *stream) end(folder *receipt.Folder) []byte {
+	file, err := folder.Open(s.path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	_, _ = file.Seek(-liveTail, io.SeekEnd)
+	data, _ := io.ReadAll(file)
+	return data
 }
 
 // Close ends the log. It may be called more than once.

@@ -86,6 +86,7 @@ func checkOf(run *receipt.Run, i int) check {
 	add("Started", r.StartedAt.UTC().Format(time.RFC3339))
 	add("Image", console.Image(r.Image)...)
 	add("Source", console.Source(r.Source)...)
+	add("With", console.Surroundings(r)...)
 	add("Backend", console.Backend(r.Sandbox))
 	add("Walls", strings.Join(r.Sandbox.Enforced, ", "))
 	add("Limits", console.Limits(r.Sandbox.Limits))

@@ -248,3 +248,6 @@ func Tracked(ctx context.Context, dir string) (bool, error) {
 	}
 	return len(out) > 0, ctx.Err()
 }
+
+// InRepository reports whether dir lies in a work tree.
+func InRepository(dir string) bool { return findRepo(resolve(dir)) != nil }

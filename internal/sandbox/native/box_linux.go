@@ -32,6 +32,9 @@ type Box struct {
 	// volumes keep the writable mounts alive for Collect after their namespaces are gone.
 	volumes map[string]*os.Root
 
+	// beside is set for a service.
+	beside *network
+
 	first *os.Process
 	dead  chan struct{}
 	// ended is how the first process ended, once dead is closed.
@@ -42,6 +45,13 @@ type Box struct {
 // tun is the other end of its default routes, if it has any, and the caller's to close.
 func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, tun *os.File, err error) {
 	b := &Box{host: h, name: newName(), built: sandbox.Built{Lacks: h.Lacks()}}
+	if spec.Service != nil {
+		if b.beside, err = h.networkOf(spec.Service.Beside); err != nil {
+			return nil, nil, err
+		}
+		defer b.beside.close()
+		b.lack(sandbox.ReadOnlyImage, "a service writes to its image's files")
+	}
 	// These two mostly wait for the kernel, so they overlap.
 	var scratchErr error
 	var wg sync.WaitGroup
@@ -64,7 +74,10 @@ func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, tun *os
 		return nil, nil, errors.Join(err, b.Close())
 	}
 
-	if tun, err = routeToTun(b.first.Pid); err != nil {
+	h.boxes.Store(b.name, b)
+	if b.beside != nil {
+		b.lack(sandbox.NetworkRecord, "the check's own sandbox records that")
+	} else if tun, err = routeToTun(b.first.Pid); err != nil {
 		b.lack(sandbox.NetworkRecord, fmt.Sprintf("no TUN device could be made (%v)", err))
 	}
 	b.built.Limits = b.group.limits
@@ -183,6 +196,7 @@ func (b *Box) Kill() {
 // Close kills the sandbox and removes what is left of it.
 func (b *Box) Close() error {
 	b.Kill()
+	b.host.boxes.Delete(b.name)
 	for _, volume := range b.volumes {
 		volume.Close()
 	}

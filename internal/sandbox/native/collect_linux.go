@@ -33,17 +33,21 @@ func (b *Box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Co
 	}
 	top, err := volume.OpenFile(req.Dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err == nil {
-		err = walk(top, ".", picker, visit)
+		err = walk(top, ".", req.Tree, picker, visit)
 		return picker.Result(), err
 	}
 	return picker.Result(), nil
 }
 
 // walk visits a folder in name order, and closes it.
-func walk(dir *os.File, name string, picker *sandbox.Picker, visit sandbox.Visitor) error {
+func walk(dir *os.File, name string, tree bool, picker *sandbox.Picker, visit sandbox.Visitor) error {
 	defer dir.Close()
 	if info, err := dir.Stat(); err != nil || !picker.Enter(name, info.Mode()) {
 		return err
+	} else if tree && name != "." {
+		if err := visit(sandbox.File{Path: name, Mode: info.Mode(), ModTime: info.ModTime()}, strings.NewReader("")); err != nil {
+			return err
+		}
 	}
 	entries, err := dir.ReadDir(-1)
 	if err != nil {
@@ -56,7 +60,19 @@ func walk(dir *os.File, name string, picker *sandbox.Picker, visit sandbox.Visit
 		if err := unix.Fstatat(int(dir.Fd()), entry.Name(), &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 			return &fs.PathError{Op: "stat", Path: child, Err: err}
 		}
-		if !entry.IsDir() && !picker.Take(child, entry.Type()|fs.FileMode(st.Mode&0o777), st.Size) {
+		file := sandbox.File{Path: child, Size: st.Size, ModTime: time.Unix(st.Mtim.Unix()), Mode: entry.Type() | fs.FileMode(st.Mode&0o777)}
+		if !entry.IsDir() && !picker.Take(child, file.Mode, file.Size) {
+			continue
+		}
+		if entry.Type() == fs.ModeSymlink {
+			target := make([]byte, unix.PathMax)
+			n, err := unix.Readlinkat(int(dir.Fd()), entry.Name(), target)
+			if file.Link = string(target[:max(n, 0)]); err == nil {
+				err = visit(file, strings.NewReader(""))
+			}
+			if err != nil {
+				return err
+			}
 			continue
 		}
 		fd, err := unix.Openat(int(dir.Fd()), entry.Name(), unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
@@ -64,9 +80,9 @@ func walk(dir *os.File, name string, picker *sandbox.Picker, visit sandbox.Visit
 			return &fs.PathError{Op: "open", Path: child, Err: err}
 		}
 		if f := os.NewFile(uintptr(fd), child); entry.IsDir() {
-			err = walk(f, child, picker, visit)
+			err = walk(f, child, tree, picker, visit)
 		} else {
-			err = errors.Join(visit(sandbox.File{Path: child, Size: st.Size, ModTime: time.Unix(st.Mtim.Unix())}, f), f.Close())
+			err = errors.Join(visit(file, f), f.Close())
 		}
 		if err != nil {
 			return err

@@ -30,7 +30,7 @@ func (b *Box) containerConfig(root string, binds []bind, shm int64) (*configs.Co
 	spec := &specs.Spec{
 		Version:  specs.Version,
 		Hostname: sandbox.Hostname,
-		Root:     &specs.Root{Path: root, Readonly: true},
+		Root:     &specs.Root{Path: root, Readonly: b.beside == nil},
 		Process:  &specs.Process{Capabilities: capabilities, NoNewPrivileges: true},
 		Mounts:   mounts(binds, shm, b.group.path != ""),
 		Linux: &specs.Linux{
@@ -56,6 +56,9 @@ func (b *Box) containerConfig(root string, binds []bind, shm int64) (*configs.Co
 			ReadonlyPaths: []string{"/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"},
 		},
 	}
+	if b.beside != nil {
+		b.beside.join(spec.Linux)
+	}
 	weaken(spec)
 	return specconv.CreateLibcontainerConfig(&specconv.CreateOpts{
 		CgroupName: b.name, Spec: spec, RootlessEUID: oneID, RootlessCgroups: b.host.rootless || b.group.path == "",
@@ -77,7 +80,11 @@ func mounts(binds []bind, shm int64, hasCgroup bool) []specs.Mount {
 		list = append(list, specs.Mount{Destination: "/sys/fs/cgroup", Type: "cgroup", Source: "cgroup", Options: inert("ro", "relatime")})
 	}
 	for _, b := range binds {
-		list = append(list, specs.Mount{Destination: b.target, Type: "bind", Source: b.source, Options: []string{"bind"}})
+		options := []string{"bind"}
+		if b.readOnly {
+			options = append(options, "ro", "nosuid", "nodev")
+		}
+		list = append(list, specs.Mount{Destination: b.target, Type: "bind", Source: b.source, Options: options})
 	}
 	return list
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"syscall"
 
 	"github.com/opencontainers/runc/libcontainer"
@@ -37,6 +38,8 @@ type Host struct {
 	// owner is the sandbox's uid and gid as we see them: outerID, or 0 if we have no other id to give.
 	owner   int
 	cgroups cgroupSpace
+	// boxes maps the name of each open sandbox to its *Box.
+	boxes sync.Map
 }
 
 // Open prepares to build sandboxes, or says what keeps this machine from building any. dir is for all that it keeps.

@@ -13,8 +13,11 @@ import (
 	"github.com/org/verify-action/internal/sandbox"
 )
 
-// bind is a folder of the host's side that the sandbox may write to.
-type bind struct{ source, target string }
+// bind is a folder or file of the host's side that the sandbox is shown.
+type bind struct {
+	source, target string
+	readOnly       bool
+}
 
 // mount moves the calling thread to a mount namespace of its own, and assembles the sandbox's file systems there.
 func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
@@ -22,15 +25,6 @@ func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
 	if err := h.enterStage(); err != nil {
 		return "", nil, err
 	}
-	image, err := h.openLayers(spec.Layers)
-	if err != nil {
-		return "", nil, err
-	}
-	defer closeAll(image)
-	if root, err = mountRoot(filepath.Join(h.stage(), "image"), image, h.rootless); err != nil {
-		return "", nil, err
-	}
-
 	disk := filepath.Join(h.stage(), "disk")
 	if err := errors.Join(os.Mkdir(disk, 0o700), b.scratch.mount(disk)); err != nil {
 		return "", nil, err
@@ -38,36 +32,68 @@ func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
 	if b.disk, err = watchDisk(b.scratch, disk, spec.Limits.Disk); err != nil {
 		return "", nil, err
 	}
-	view := filepath.Join(disk, "workspace")
-	if h.rootless {
-		err = copyView(spec.Workspace, view, h.owner)
-	} else {
-		view, err = mountView(view, spec.Workspace)
+	if root, err = h.mountImage(spec, disk); err != nil {
+		return "", nil, err
 	}
-	if err != nil {
-		return "", nil, fmt.Errorf("could not make the workspace's view: %w", err)
-	}
-	binds = []bind{{view, sandbox.Workspace}}
-	for _, dir := range []struct {
-		target string
-		mode   os.FileMode
-		owner  int
-	}{{"/tmp", 0o777 | os.ModeSticky, 0}, {sandbox.Home, sandbox.VolumeMode, h.owner}, {sandbox.Reports, sandbox.VolumeMode, h.owner}} {
-		source := filepath.Join(disk, filepath.Base(dir.target))
-		if err := errors.Join(os.Mkdir(source, 0o700), os.Chown(source, dir.owner, dir.owner), os.Chmod(source, dir.mode)); err != nil {
-			return "", nil, err
-		}
-		binds = append(binds, bind{source, dir.target})
-	}
+
 	b.volumes = map[string]*os.Root{}
-	for _, bind := range binds {
-		volume, err := os.OpenRoot(bind.source)
-		if err != nil {
-			return "", nil, err
+	for _, v := range []struct {
+		target string
+		view   sandbox.View
+	}{{sandbox.Workspace, spec.Workspace}, {sandbox.Deps, spec.Deps}, {target: "/tmp"}, {target: sandbox.Home}, {target: sandbox.Reports}} {
+		source, err := h.makeView(filepath.Join(disk, filepath.Base(v.target)), v.view, false)
+		if err == nil && v.target == "/tmp" {
+			err = errors.Join(os.Chown(source, 0, 0), os.Chmod(source, 0o777|os.ModeSticky))
 		}
-		b.volumes[bind.target] = volume
+		if err == nil {
+			b.volumes[v.target], err = os.OpenRoot(source)
+		}
+		if err != nil {
+			delete(b.volumes, v.target)
+			return "", nil, fmt.Errorf("could not make the view of the %s: %w", filepath.Base(v.target), err)
+		}
+		binds = append(binds, bind{source: source, target: v.target})
+	}
+	for i, g := range spec.Grafts {
+		if binds, err = h.graft(g, filepath.Join(disk, fmt.Sprint("graft", i)), root, binds); err != nil {
+			return "", nil, fmt.Errorf("could not put a folder or file at %q in the sandbox: %w", g.Target, err)
+		}
 	}
 	return root, binds, nil
+}
+
+func (h *Host) mountImage(spec sandbox.Spec, disk string) (string, error) {
+	image, err := h.openLayers(spec.Layers)
+	if err != nil {
+		return "", err
+	}
+	defer closeAll(image)
+	switch {
+	case spec.Service == nil && h.rootless:
+		return mountRoot(filepath.Join(h.stage(), "image"), image, ",userxattr")
+	case spec.Service == nil:
+		return mountRoot(filepath.Join(h.stage(), "image"), image, "")
+	case h.rootless:
+		// With one id, every file is the sandbox's already.
+		return mountRoot(filepath.Join(disk, "image"), image, ",userxattr")
+	}
+	root, err := mountRoot(filepath.Join(disk, "image"), image, ",redirect_dir=on,metacopy=on,volatile")
+	if err != nil {
+		return "", err
+	}
+	// A server that cannot become its image's user must own what that user would.
+	return root, adopt(root, ".")
+}
+
+// makeView makes a disposable view in the new folder dir, and returns where it is.
+func (h *Host) makeView(dir string, view sandbox.View, asIs bool) (string, error) {
+	switch {
+	case view.Dir == "":
+		return dir, errors.Join(os.Mkdir(dir, sandbox.VolumeMode), os.Chown(dir, h.owner, h.owner))
+	case h.rootless:
+		return dir, copyView(view, dir, h.owner)
+	}
+	return mountView(dir, view, asIs)
 }
 
 // enterStage moves the calling thread to a mount namespace of its own, with a tmpfs over the stage.

@@ -71,8 +71,8 @@ func closeAll(files []*os.File) {
 }
 
 // mountRoot stacks an image in dir. The upper layer takes only mount points
-// and the files under /etc; libcontainer then makes the whole read-only.
-func mountRoot(dir string, image []*os.File, rootless bool) (string, error) {
+// and the files under /etc; libcontainer then makes the whole read-only, unless it is a service's.
+func mountRoot(dir string, image []*os.File, moreOptions string) (string, error) {
 	if len(image) == 0 {
 		if err := os.MkdirAll(filepath.Join(dir, "empty"), 0o755); err != nil {
 			return "", err
@@ -84,11 +84,7 @@ func mountRoot(dir string, image []*os.File, rootless bool) (string, error) {
 		defer empty.Close()
 		image = []*os.File{empty}
 	}
-	options := "index=off"
-	if rootless {
-		options += ",userxattr"
-	}
-	root, err := mountOverlay(dir, image, options)
+	root, err := mountOverlay(dir, image, "index=off"+moreOptions)
 	if err != nil {
 		return "", sandbox.Lacking("stack the image's layers", err, overlayFix)
 	}
@@ -97,7 +93,7 @@ func mountRoot(dir string, image []*os.File, rootless bool) (string, error) {
 			return "", fmt.Errorf("write %s in the sandbox: %w", name, err)
 		}
 	}
-	for _, target := range []string{sandbox.Workspace, sandbox.Home, sandbox.Reports} {
+	for _, target := range []string{sandbox.Workspace, sandbox.Home, sandbox.Reports, sandbox.Deps} {
 		if err := makeWay(root, target); err != nil {
 			return "", fmt.Errorf("make %s in the sandbox: %w", target, err)
 		}

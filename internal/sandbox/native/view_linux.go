@@ -25,7 +25,7 @@ type checkout struct {
 }
 
 // openCheckout takes hold of the workspace without what is mounted inside it.
-func openCheckout(dir string) (*checkout, error) {
+func openCheckout(dir string, asIs bool) (*checkout, error) {
 	fd, err := unix.OpenTree(unix.AT_FDCWD, dir, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
 	if err != nil {
 		return nil, sandbox.Lacking("bind the workspace", err, "this needs Linux 5.12 or later, and a workspace that root can read")
@@ -36,7 +36,7 @@ func openCheckout(dir string) (*checkout, error) {
 		return nil, sandbox.Lacking("bind the workspace read-only", err, "this needs Linux 5.12 or later")
 	}
 	var st unix.Stat_t
-	if !overlayTakesIdmap() || unix.Fstat(fd, &st) != nil {
+	if asIs || !overlayTakesIdmap() || unix.Fstat(fd, &st) != nil {
 		return c, nil
 	}
 	// Not every file system can be idmapped. Those that cannot get the slower way in mountView.
@@ -59,8 +59,8 @@ func overlayTakesIdmap() bool {
 }
 
 // mountView lays a disposable, writable layer in dir over the checkout, and returns where it is mounted.
-func mountView(dir string, view sandbox.View) (string, error) {
-	c, err := openCheckout(view.Dir)
+func mountView(dir string, view sandbox.View, asIs bool) (string, error) {
+	c, err := openCheckout(view.Dir, asIs)
 	if err != nil {
 		return "", err
 	}
@@ -82,7 +82,7 @@ func mountView(dir string, view sandbox.View) (string, error) {
 		return "", sandbox.Lacking("lay a view over the workspace", err, overlayFix)
 	}
 	foreign := view.Foreign
-	if !c.mapped {
+	if !c.mapped && !asIs {
 		foreign = []string{"."}
 	}
 	for _, name := range foreign {

@@ -17,6 +17,8 @@ var ErrLost = errors.New("the sandbox's first process ended unexpectedly")
 type Command struct {
 	Argv, Env []string
 	Dir       string
+	// Stdin may be nil. It is read on a goroutine of its own until it ends.
+	Stdin io.Reader
 	// Stdout and Stderr are written to until they are closed, which is after
 	// the step has ended if it left a child in the background. Their errors
 	// are theirs to keep: a step never waits for or hears of them.
@@ -56,55 +58,86 @@ type Client struct {
 	buf     []byte
 	steps   uint32
 	streams map[stream]io.WriteCloser
+	// running holds whom to tell of each command's end.
+	running map[uint32]func(Exit)
 	sending sync.Mutex
 }
 
 // Connect waits until the first process is ready.
 func Connect(conn io.ReadWriter) (*Client, error) {
-	c := &Client{conn: conn, buf: make([]byte, maxPayload), streams: map[stream]io.WriteCloser{}}
+	c := &Client{conn: conn, buf: make([]byte, maxPayload), streams: map[stream]io.WriteCloser{}, running: map[uint32]func(Exit){}}
 	_, err := c.await(kindReady)
 	return c, err
 }
 
 // Run starts a command and returns when its own process has ended.
-func (c *Client) Run(cmd Command) (Exit, error) {
-	c.steps++
-	c.streams[stream{kindStdout, c.steps}] = cmd.Stdout
-	c.streams[stream{kindStderr, c.steps}] = cmd.Stderr
-
-	if len(cmd.Argv) == 0 {
-		return Exit{}, errors.New("a step needs a command")
+func (c *Client) Run(cmd Command) (exit Exit, err error) {
+	ended := false
+	err = c.Start(cmd, func(e Exit) { exit, ended = e, true })
+	for err == nil && !ended {
+		_, err = c.await(kindExited, kindNotStarted)
 	}
-	payload := appendWords(nil, uint32(len(cmd.Argv)), uint32(len(cmd.Env)))
+	return exit, err
+}
+
+// Start starts a command in the background. Its output and its end are delivered during later calls.
+func (c *Client) Start(cmd Command, ended func(Exit)) error {
+	c.steps++
+	step := c.steps
+	c.streams[stream{kindStdout, step}], c.streams[stream{kindStderr, step}] = cmd.Stdout, cmd.Stderr
+	if len(cmd.Argv) == 0 {
+		return errors.New("a step needs a command")
+	}
+	var hasInput uint32
+	if cmd.Stdin != nil {
+		hasInput = 1
+	}
+	payload := appendWords(nil, uint32(len(cmd.Argv)), uint32(len(cmd.Env)), hasInput)
 	for _, s := range slices.Concat([]string{cmd.Dir}, cmd.Argv, cmd.Env) {
 		if strings.Contains(s, "\x00") {
-			return Exit{}, errors.New("an argument or environment variable holds a NUL byte")
+			return errors.New("an argument or environment variable holds a NUL byte")
 		}
 		payload = append(append(payload, s...), 0)
 	}
+	c.running[step] = ended
 	// The first process may be busy writing a background child's output, and
 	// would never read a command larger than the pipe unless we read too.
 	// If the write fails, so does the read.
-	go c.send(frame{kindRun, c.steps, payload})
+	go func() {
+		c.send(frame{kindRun, step, payload})
+		if cmd.Stdin != nil {
+			_, _ = io.Copy(input{c, step}, cmd.Stdin)
+			c.send(frame{kind: kindStdin, step: step})
+		}
+	}()
+	return nil
+}
 
-	f, err := c.await(kindExited, kindNotStarted)
-	switch {
-	case err != nil:
-		return Exit{}, err
-	case f.step != c.steps:
-		return Exit{}, fmt.Errorf("%w: it answered for step %d, not %d", ErrLost, f.step, c.steps)
-	case f.kind == kindNotStarted:
+type input struct {
+	c    *Client
+	step uint32
+}
+
+func (in input) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		in.c.send(frame{kindStdin, in.step, p})
+	}
+	return len(p), nil
+}
+
+func exitOf(f frame) Exit {
+	if f.kind == kindNotStarted {
 		exit := Exit{Code: 126, Stage: Stage(word(f.payload, 0)), Errno: syscall.Errno(word(f.payload, 1))}
 		if exit.Errno == syscall.ENOENT {
 			exit.Code = 127
 		}
-		return exit, nil
+		return exit
 	}
 	status := int(word(f.payload, 0))
 	if signal := status & 0x7f; signal != 0 {
-		return Exit{Code: 128 + signal, Signal: syscall.Signal(signal)}, nil
+		return Exit{Code: 128 + signal, Signal: syscall.Signal(signal)}
 	}
-	return Exit{Code: status >> 8 & 0xff}, nil
+	return Exit{Code: status >> 8 & 0xff}
 }
 
 // Confine puts every later command under a seccomp filter. An error other than ErrLost is the kernel's refusal.
@@ -158,8 +191,17 @@ func (c *Client) await(wanted ...kind) (frame, error) {
 		} else if err != nil {
 			return f, fmt.Errorf("%w: %w", ErrLost, err)
 		}
+		isEnd := f.kind == kindExited || f.kind == kindNotStarted
+		if ended := c.running[f.step]; isEnd && ended == nil {
+			return f, fmt.Errorf("%w: it answered for step %d, which is not running", ErrLost, f.step)
+		} else if isEnd {
+			delete(c.running, f.step)
+			ended(exitOf(f))
+		}
 		if slices.Contains(wanted, f.kind) {
 			return f, nil
+		} else if isEnd {
+			continue
 		}
 		key := stream{f.kind, f.step}
 		w, open := c.streams[key]

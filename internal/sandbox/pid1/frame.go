@@ -35,6 +35,7 @@ const (
 	kindFinish
 	kindConfine
 	kindReadFile
+	kindStdin
 )
 
 const (

@@ -29,7 +29,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { RUN = 1, SIGNAL, FINISH, CONFINE, READ_FILE };
+enum { RUN = 1, SIGNAL, FINISH, CONFINE, READ_FILE, STDIN };
 enum { READY = 101, STDOUT, STDERR, NOT_STARTED, EXITED, FINISHED, CONFINED, FILE_DATA };
 enum { STAGE_FORK = 1, STAGE_CHDIR, STAGE_EXEC };
 
@@ -49,8 +49,14 @@ static struct pollfd *fds;
 static struct header *origins;
 static int nfds = FIRST_PIPE;
 
-static pid_t running;
-static uint32_t running_step;
+// Steps run one at a time, but services and our own agents run beside them.
+enum { MAX_RUNNING = 64 };
+static struct command {
+	pid_t pid;
+	uint32_t step;
+	int input;
+} commands[MAX_RUNNING];
+static int running;
 
 // Under an engine, only we can see the disk that the steps write to.
 enum { WATCH_EVERY_MS = 5 };
@@ -139,11 +145,41 @@ static void reap(int flags)
 {
 	int status;
 	for (pid_t pid; (pid = waitpid(-1, &status, flags | __WALL)) > 0;) {
-		if (pid != running)
+		for (int i = 0; i < running; i++) {
+			if (commands[i].pid != pid)
+				continue;
+			flush();
+			emit(EXITED, commands[i].step, &status, sizeof status);
+			close(commands[i].input);
+			commands[i] = commands[--running];
+			break;
+		}
+	}
+}
+
+// feed writes to a command's stdin, or closes it if there is no data. Output
+// keeps flowing meanwhile, since the command may not read before it has written.
+static void feed(uint32_t step, const char *data, size_t size)
+{
+	struct command *c = commands;
+	while (c < commands + running && c->step != step)
+		c++;
+	if (c == commands + running)
+		return;
+	if (size == 0) {
+		close(c->input);
+		c->input = -1;
+	}
+	while (size > 0) {
+		ssize_t n = write(c->input, data, size);
+		if (n > 0) {
+			data += n, size -= n;
 			continue;
-		running = 0;
+		}
+		struct pollfd waits[] = { { .fd = c->input, .events = POLLOUT }, { .fd = STDIN_FILENO } };
+		if (errno != EAGAIN || poll(waits, 2, 1) < 0 || waits[1].revents)
+			return;
 		flush();
-		emit(EXITED, running_step, &status, sizeof status);
 	}
 }
 
@@ -193,7 +229,7 @@ static void execute(char **argv, char **env)
 	errno = error;
 }
 
-static void become_step(const char *dir, char **argv, char **env, int out, int err, int report)
+static void become_step(const char *dir, char **argv, char **env, int in, int out, int err, int report)
 {
 	sigset_t none;
 	sigemptyset(&none);
@@ -201,9 +237,10 @@ static void become_step(const char *dir, char **argv, char **env, int out, int e
 	// A session of its own keeps a step's `kill 0` from earlier steps' children.
 	setsid();
 	struct failure f = { STAGE_FORK, 0 };
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (in < 0)
+		in = open("/dev/null", O_RDWR | O_CLOEXEC);
 	// These three replace the protocol's own descriptors.
-	if (null >= 0 && dup2(null, 0) == 0 && dup2(out, 1) == 1 && dup2(err, 2) == 2) {
+	if (in >= 0 && dup2(in, 0) == 0 && dup2(out, 1) == 1 && dup2(err, 2) == 2) {
 		f.stage = STAGE_CHDIR;
 		if (chdir(dir) == 0) {
 			f.stage = STAGE_EXEC;
@@ -224,11 +261,11 @@ static char **split(char **cursor, uint32_t count)
 	return list;
 }
 
-// run starts a step. The payload is two counts, then the folder, the
-// arguments and the environment, each ended by a NUL.
+// run starts a step. The payload is two counts and whether it has input, then
+// the folder, the arguments and the environment, each ended by a NUL.
 static void run(uint32_t step, char *payload)
 {
-	uint32_t counts[2];
+	uint32_t counts[3];
 	memcpy(counts, payload, sizeof counts);
 	char *dir = payload + sizeof counts, *cursor = dir + strlen(dir) + 1;
 	char **argv = split(&cursor, counts[0]), **env = split(&cursor, counts[1]);
@@ -236,15 +273,19 @@ static void run(uint32_t step, char *payload)
 	int out = open_stream(STDOUT, step), err = open_stream(STDERR, step), report[2];
 	if (pipe2(report, O_CLOEXEC) < 0)
 		die("pipe");
-	pid_t pid = fork();
+	int in[2] = { -1, -1 };
+	if (counts[2] && (pipe2(in, O_CLOEXEC) < 0 || fcntl(in[1], F_SETFL, O_NONBLOCK) < 0))
+		die("pipe");
+	errno = EAGAIN;
+	pid_t pid = running < MAX_RUNNING ? fork() : -1;
 	if (pid == 0)
-		become_step(dir, argv, env, out, err, report[1]);
+		become_step(dir, argv, env, in[0], out, err, report[1]);
 	struct failure f = { STAGE_FORK, errno };
-	close(out), close(err), close(report[1]);
+	close(in[0]), close(out), close(err), close(report[1]);
 	if (pid < 0 || read(report[0], &f, sizeof f) == sizeof f)
-		emit(NOT_STARTED, step, &f, sizeof f);
+		emit(NOT_STARTED, step, &f, sizeof f), close(in[1]);
 	else
-		running = pid, running_step = step;
+		commands[running++] = (struct command){ pid, step, in[1] };
 	close(report[0]);
 	free(argv), free(env);
 }
@@ -301,6 +342,8 @@ static void obey(void)
 		confine(payload, h.length);
 	else if (h.kind == READ_FILE)
 		read_file(payload);
+	else if (h.kind == STDIN)
+		feed(h.step, payload, h.length);
 	free(payload);
 }
 

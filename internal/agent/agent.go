@@ -1,0 +1,57 @@
+// Package agent is what this binary does inside a sandbox on the host's behalf: it waits for
+// a port, and carries connections out over its stdin and stdout. Steps can kill or fool it,
+// so no pass rests on it, and the host treats all that it sends as theirs.
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/org/verify-action/internal/sandbox/pid1"
+)
+
+// Command is the hidden command that runs an agent.
+const Command = "sandbox-agent"
+
+const pollEvery = 20 * time.Millisecond
+
+// Main runs the agent that args name.
+func Main(ctx context.Context, args []string) error {
+	switch {
+	case len(args) == 2 && args[0] == "await":
+		return await(ctx, args[1])
+	case len(args) > 1 && args[0] == "relay":
+		return relay(args[1:])
+	}
+	return errors.New("this command is not for users")
+}
+
+// AwaitArgv exits with 0 when port answers on loopback, and with another status when its stdin ends. Port 0 never answers.
+func AwaitArgv(port int) []string { return []string{pid1.Self, Command, "await", strconv.Itoa(port)} }
+
+func await(ctx context.Context, port string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		stop()
+	}()
+	for ctx.Err() == nil {
+		for _, host := range []string{"127.0.0.1", "::1"} {
+			if conn, err := net.DialTimeout("tcp", net.JoinHostPort(host, port), time.Second); err == nil {
+				// The kernel may pick the very port as our own, and connect us to ourselves.
+				self := conn.LocalAddr().String() == conn.RemoteAddr().String()
+				if conn.Close(); !self {
+					return nil
+				}
+			}
+		}
+		time.Sleep(pollEvery)
+	}
+	return ctx.Err()
+}

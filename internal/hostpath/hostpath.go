@@ -1,0 +1,117 @@
+// Package hostpath decides which folders of the host a plan may show to a sandbox.
+package hostpath
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+)
+
+// credentials are where tools keep secrets, from a home or a project's folder.
+func credentials() []string {
+	return strings.Fields(`.ssh .aws .azure .docker .kube .gnupg .config/gh .config/gcloud .config/containers .config/git/credentials
+		.npmrc .yarnrc.yml .pypirc .netrc .pgpass .git-credentials .gitconfig .git/config .vault-token .terraformrc .terraform.d .password-store
+		.m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties .cargo/credentials .cargo/credentials.toml .gem/credentials
+		.local/share/keyrings .credentials .credentials_rsaparams`)
+}
+
+// Rules knows what this run must keep from every sandbox.
+type Rules struct {
+	Workspace string
+	// Private are folders of ours, such as the cache.
+	Private []string
+}
+
+// Resolve returns the folder or file that from names, with no links in its path. A relative one starts at the workspace.
+func (r Rules) Resolve(from string) (string, error) {
+	spelt := from
+	if rest, ok := strings.CutPrefix(from+"/", "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("%q cannot be found: %w", from, err)
+		}
+		spelt = filepath.Join(home, rest)
+	} else if !filepath.IsAbs(from) {
+		spelt = filepath.Join(r.Workspace, from)
+	}
+	resolved, err := filepath.EvalSymlinks(spelt)
+	for _, p := range []string{spelt, cmp.Or(resolved, spelt)} {
+		if why := r.refusal(p); why != "" {
+			return "", fmt.Errorf("%q cannot be shown to the sandbox, as it %s; name a folder that holds only what the check needs", from, why)
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("%q does not exist or cannot be reached; check its spelling, or make it first", from)
+	}
+	return resolved, nil
+}
+
+func (r Rules) refusal(p string) string {
+	for _, name := range credentials() {
+		if strings.Contains(filepath.ToSlash(p)+"/", "/"+name+"/") {
+			return "is or lies in " + name + ", where credentials are kept"
+		}
+		// The second finds .m2 by its settings.xml.
+		for _, inside := range []string{filepath.Join(p, name), filepath.Join(filepath.Dir(p), name)} {
+			if _, err := os.Lstat(inside); err == nil && holds(p, inside) {
+				return "holds " + name + ", where credentials are kept"
+			}
+		}
+		for _, home := range homes() {
+			if overlaps(p, filepath.Join(home, name)) {
+				return "overlaps ~/" + name + ", where credentials are kept"
+			}
+		}
+	}
+	for what, places := range map[string][]string{
+		"the runner's temp folder":  {os.Getenv("RUNNER_TEMP")},
+		"a place of credentials":    {os.Getenv("DOCKER_CONFIG"), os.Getenv("KUBECONFIG"), os.Getenv("GNUPGHOME"), filepath.Join(r.Workspace, ".git")},
+		"the system's own files":    {"/proc", "/sys", "/dev", "/run", "/etc/shadow", "/etc/ssh", "/etc/ssl/private", "/var/lib/docker"},
+		"the cache or the receipts": r.Private,
+	} {
+		for _, place := range places {
+			if place != "" && overlaps(p, place) {
+				return "overlaps " + what
+			}
+		}
+	}
+	return special(p)
+}
+
+func special(p string) string {
+	if info, err := os.Stat(p); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return "is a socket or a device"
+	}
+	// Deeper ones do no harm either: none can be connected to through the sandbox's view.
+	entries, _ := os.ReadDir(p)
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSocket {
+			return "holds a socket"
+		}
+	}
+	return ""
+}
+
+func homes() (dirs []string) {
+	if home, err := os.UserHomeDir(); err == nil {
+		dirs = append(dirs, home)
+	}
+	if account, err := user.Lookup(os.Getenv("SUDO_USER")); err == nil {
+		dirs = append(dirs, account.HomeDir)
+	}
+	return dirs
+}
+
+func overlaps(p, place string) bool {
+	resolved, err := filepath.EvalSymlinks(place)
+	return holds(p, place) || holds(place, p) || err == nil && (holds(p, resolved) || holds(resolved, p))
+}
+
+func holds(dir, p string) bool {
+	rel, err := filepath.Rel(dir, p)
+	return err == nil && filepath.IsLocal(rel)
+}

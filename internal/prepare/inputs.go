@@ -1,0 +1,68 @@
+package prepare
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/org/verify-action/internal/sandbox"
+)
+
+// Bounds on what prepare may see of the workspace.
+const (
+	maxInputs     = 50_000
+	maxInputBytes = 1 << 30
+)
+
+// Inputs is a copy of all that prepare sees.
+type Inputs struct {
+	// Digest covers each file's path, mode and content.
+	Digest string
+	// Unmatched are the globs that brought no file.
+	Unmatched []string
+	Skipped   []sandbox.Skipped
+}
+
+// CopyInputs copies the files of the view that match globs, which are relative to workdir, to the
+// empty folder dir. Folders that git ignores are entered only where a glob spells them out.
+func CopyInputs(view sandbox.View, ignored []string, workdir string, globs []string, dir string) (Inputs, error) {
+	req := sandbox.Collection{MaxFiles: maxInputs, MaxBytes: maxInputBytes}
+	for _, glob := range globs {
+		req.Globs = append(req.Globs, path.Join(workdir, glob))
+	}
+	tree, err := newTree(dir)
+	if err != nil {
+		return Inputs{}, err
+	}
+	picker := sandbox.NewPicker(req)
+	err = view.Walk(func(name string, info fs.FileInfo) error {
+		if info.IsDir() {
+			spelt := slices.ContainsFunc(req.Globs, func(glob string) bool { return strings.HasPrefix(glob+"/", name+"/") })
+			if !spelt && (slices.Contains(ignored, name+"/") || path.Base(name) == "node_modules") || !picker.Enter(name, info.Mode()) {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		if !picker.Take(name, info.Mode(), info.Size()) {
+			return nil
+		}
+		file, err := os.Open(filepath.Join(view.Dir, name))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		// Only the execute bit counts, as in git: the others follow each machine's umask.
+		mode := fs.FileMode(0o644) | info.Mode()&0o100*0o111/0o100
+		return errors.Join(tree.root.MkdirAll(path.Dir(name), 0o755), tree.add(sandbox.File{Path: name, Mode: mode, ModTime: info.ModTime()}, file))
+	})
+	if err = errors.Join(err, tree.root.MkdirAll(workdir, 0o755)); err != nil {
+		err = fmt.Errorf("could not copy the inputs of prepare: %w", err)
+	}
+	result := picker.Result()
+	return Inputs{Digest: tree.close(), Unmatched: result.Missing, Skipped: result.Skipped}, err
+}

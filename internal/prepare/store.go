@@ -1,0 +1,142 @@
+// Package prepare keeps the dependency layers that checks start from. It knows nothing of verdicts.
+package prepare
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/tempdir"
+)
+
+// Bounds on one layer.
+const (
+	maxEntries = 2_000_000
+	maxBytes   = 32 << 30
+)
+
+const recordName = "layer.json"
+
+// Recipe is all that a layer is made from.
+type Recipe struct {
+	Image, Platform, Workdir, Inputs, Registry string
+	Steps                                      [][]string
+	Env, Allow                                 []string
+}
+
+// Key names the layer that the recipe makes.
+func (r Recipe) Key() string {
+	// Strings always encode.
+	data, _ := json.Marshal(r)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+}
+
+// Layer is what prepare wrote. Its files belong to the user, so that actions/cache can save them.
+type Layer struct {
+	Key    string         `json:"key"`
+	Digest string         `json:"digest"`
+	Bytes  int64          `json:"bytes"`
+	Hosts  []receipt.Host `json:"hosts"`
+
+	Dir      string    `json:"-"`
+	LastUsed time.Time `json:"-"`
+}
+
+// Store is the layers in one cache.
+type Store struct{ CacheDir string }
+
+func (s Store) home(key string) string {
+	return filepath.Join(s.CacheDir, "deps", strings.TrimPrefix(key, "sha256:"))
+}
+
+func (s Store) read(key string) (l Layer, ok bool) {
+	record := filepath.Join(s.home(key), recordName)
+	data, err := os.ReadFile(record)
+	if err != nil || json.Unmarshal(data, &l) != nil || l.Key != key {
+		return Layer{}, false
+	}
+	if info, err := os.Stat(record); err == nil {
+		l.LastUsed = info.ModTime()
+	}
+	l.Dir = filepath.Join(s.home(key), "files")
+	info, err := os.Lstat(l.Dir)
+	return l, err == nil && info.IsDir()
+}
+
+// Find returns the layer with that key, and notes its use.
+func (s Store) Find(key string) (Layer, bool) {
+	l, ok := s.read(key)
+	if ok {
+		_ = os.Chtimes(filepath.Join(s.home(key), recordName), time.Time{}, time.Now())
+	}
+	return l, ok
+}
+
+// ErrTooLarge means that prepare wrote more than a layer can hold.
+var ErrTooLarge = errors.New("a layer holds at most 2 million files and 32 GiB, in paths of at most 2048 bytes")
+
+// Add keeps what a dead sandbox has in its deps folder. If another run was faster, that one's layer is returned.
+func (s Store) Add(key string, hosts []receipt.Host, box sandbox.Box) (Layer, error) {
+	temp, err := tempdir.New(s.CacheDir)
+	if err != nil {
+		return Layer{}, err
+	}
+	defer temp.Remove() //nolint:errcheck // the next run sweeps what is left
+	made := filepath.Join(temp.Path, "layer")
+	if err := errors.Join(os.MkdirAll(filepath.Join(made, "files"), 0o755), os.MkdirAll(filepath.Dir(s.home(key)), 0o755)); err != nil {
+		return Layer{}, err
+	}
+	tree, err := newTree(filepath.Join(made, "files"))
+	if err != nil {
+		return Layer{}, err
+	}
+	left, err := box.Collect(sandbox.Collection{Volume: sandbox.Deps, Dir: ".", Tree: true, MaxFiles: maxEntries, MaxBytes: maxBytes}, tree.add)
+	record, _ := json.Marshal(Layer{Key: key, Digest: tree.close(), Bytes: tree.bytes, Hosts: hosts})
+	if err == nil && len(left.Skipped) > 0 {
+		err = ErrTooLarge
+	}
+	if err = errors.Join(err, os.WriteFile(filepath.Join(made, recordName), record, 0o644)); err != nil {
+		return Layer{}, err
+	}
+	if _, whole := s.read(key); !whole {
+		_ = os.Rename(s.home(key), filepath.Join(temp.Path, "damaged"))
+		err = os.Rename(made, s.home(key))
+	}
+	if l, ok := s.read(key); ok {
+		return l, nil
+	}
+	return Layer{}, errors.Join(err, errors.New("the dependencies could not be put in the cache"))
+}
+
+// List returns every layer, a damaged one with only its key.
+func (s Store) List() (layers []Layer) {
+	entries, _ := os.ReadDir(s.home(""))
+	for _, entry := range entries {
+		l, _ := s.read("sha256:" + entry.Name())
+		l.Key = "sha256:" + entry.Name()
+		layers = append(layers, l)
+	}
+	return layers
+}
+
+// Prune removes the layers that were last used before then.
+func (s Store) Prune(before time.Time) (removed []Layer, err error) {
+	tempdir.Sweep(s.CacheDir)
+	for _, l := range s.List() {
+		if l.LastUsed.Before(before) {
+			// Without its record, a half-removed layer is never used.
+			if err := errors.Join(os.RemoveAll(filepath.Join(s.home(l.Key), recordName)), os.RemoveAll(s.home(l.Key))); err != nil {
+				return removed, err
+			}
+			removed = append(removed, l)
+		}
+	}
+	return removed, nil
+}
