@@ -72,7 +72,7 @@ In the plan, but not run: 'e2e'
 - Image digest: 'sha256:image-of-unit'
 - Step 1, exit code 1: 'go test'
 
-End of its stdout:
+End of step 1's stdout:
 
 <pre>
 want &lt;nil&gt;

@@ -217,7 +217,7 @@ func TestMistakes(t *testing.T) {
 		{withStep(`{run: "", argv: [b]}`), "both argv and run"},
 		{withStep("{argv: [b], shell: sh}"), "no effect"},
 		{withStep("{run: a, shell: python3}"), `p.yml:5:25: unknown shell "python3"; did you mean "python"?`},
-		{withStep("{run: a, shell: bun}"), "unknown shell"},
+		{withStep("{run: a, shell: fish}"), "unknown shell"},
 		{withStep("run: ! grep -q a b"), "put the whole value in quotes"},
 		{withStep("run: [ -f a ]"), "put it in quotes"},
 		{withStep("run: echo a: b"), "p.yml:5:"},
