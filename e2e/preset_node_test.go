@@ -157,6 +157,10 @@ func TestMorePresetsNodeManagers(t *testing.T) {
 				tarballs = append(tarballs, realNpmPackage(t, name))
 			}
 			registry := serveNpm(t, npmToken, tarballs...)
+			// To write a lockfile, all but npm go where the registry says that a tarball is.
+			for name, body := range registry.files {
+				registry.files[name] = bytes.ReplaceAll(body, []byte(registry.url), []byte("http://127.0.0.1:3129/team/npm"))
+			}
 			on, test, pin := onNode, "node --test", ""
 			preset, _, pinned := strings.Cut(c.pin, "@")
 			if pinned {

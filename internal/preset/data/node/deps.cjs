@@ -21,12 +21,21 @@ function pinned() {
   return /^\w+@(\d+\.\d+\.\d+(-[\w.]+)?)(\+.*)?$/.exec(field)?.[1] ?? fail(`packageManager must name an exact version, as in ${name}@1.2.3`);
 }
 
+// dropAddresses has npm ask the plan's registry where each tarball is. Given an address there, npm 10 would repeat the registry's path.
+function dropAddresses(file) {
+  const inRegistry = (key, value) => key === "resolved" && /^https?:\/\/.*\/-\//.test(value);
+  if (registry) fs.writeFileSync(file, JSON.stringify(JSON.parse(read(file)), (key, value) => (inRegistry(key, value) ? undefined : value), 2));
+}
+
 // provide fetches a package manager, and puts it on the check's PATH with these settings.
 function provide(pkg, version, settings) {
   const tool = kept("tool");
   fs.mkdirSync(tool);
   fs.writeFileSync(path.join(tool, "package.json"), "{}");
-  run("npm", "install", "--prefix", tool, "--ignore-scripts", "--no-audit", "--no-fund", "--cache", path.join(env.HOME, ".npm"), `${pkg}@${version}`);
+  const options = ["--prefix", tool, "--ignore-scripts", "--no-audit", "--no-fund", "--cache", path.join(env.HOME, ".npm")];
+  run("npm", "install", "--package-lock-only", ...options, `${pkg}@${version}`);
+  dropAddresses(path.join(tool, "package-lock.json"));
+  run("npm", "ci", ...options);
   const root = path.join(tool, "node_modules", pkg);
   const scope = path.join(tool, "node_modules", "@pnpm");
   // Since version 12 pnpm is a native program, which its install script would have linked.
@@ -82,9 +91,11 @@ const fetch = {
     packageFolders().forEach(dropScripts);
     // This outranks a mirror in the project's .npmrc, for which the cache has nothing.
     if (!registry) fs.writeFileSync(kept("registry"), output("npm", "config", "get", "registry"));
-    const install = ["npm", lock ? "ci" : "install", "--ignore-scripts"];
     // The project's .npmrc is out of sight, and this is the setting in it that most often decides whether a lockfile is valid.
-    if (attempt(install)) run(...install, "--legacy-peer-deps");
+    const npm = (...args) => attempt(["npm", ...args, "--ignore-scripts"]) && run("npm", ...args, "--ignore-scripts", "--legacy-peer-deps");
+    if (!lock) npm("install", "--package-lock-only");
+    dropAddresses(findLock());
+    npm("ci");
   },
   pnpm() {
     const format = /^lockfileVersion: '?(\d+)/m.exec(lockText)?.[1];
@@ -102,7 +113,11 @@ const fetch = {
     const version = pinned() ?? checkedIn ?? (format ? (format > 6 ? "4" : "3") : "1");
     (parseInt(version) < 2 ? fetchYarnClassic : fetchYarnBerry)(version);
   },
-  bun: () => run("bun", "install", "--ignore-scripts", ...(lock ? ["--frozen-lockfile"] : [])),
+  bun() {
+    // An empty address stands for the registry in use.
+    if (registry && lock === "bun.lock") fs.writeFileSync(lock, lockText.replace(/, "https?:\/\/[^"]*\/-\/[^"]*"/g, ', ""'));
+    run("bun", "install", "--ignore-scripts", ...(lock ? ["--frozen-lockfile"] : []));
+  },
 };
 
 const install = {
@@ -116,7 +131,8 @@ const install = {
 };
 
 manifest(".");
-if (registry) env.npm_config_registry = env.NPM_CONFIG_REGISTRY = registry;
+// Without the slash, bun drops the last part of the path.
+if (registry) env.npm_config_registry = env.NPM_CONFIG_REGISTRY = registry.replace(/\/?$/, "/");
 if (phase === "fetch") {
   env.no_proxy = env.NO_PROXY = "127.0.0.1,localhost";
   if (name !== "bun") refuseGit();
