@@ -133,8 +133,8 @@ sources = {lib = {workspace = true}}
 		  main:
 		    prepare:
 		      inputs: ["**/pyproject.toml"]
-		      allow: ["`+strings.TrimPrefix(index.url, "http://")+`"]
-		      steps: [{run: 'uv lock --resolution lowest --default-index `+index.url+` && cp uv.lock $VERIFY_DEPS'}]
+		      allow: ["` + strings.TrimPrefix(index.url, "http://") + `"]
+		      steps: [{run: 'uv lock --resolution lowest --default-index ` + index.url + ` && cp uv.lock $VERIFY_DEPS'}]
 		    steps: [{run: 'cp $VERIFY_DEPS/uv.lock .'}]
 		    artifacts: [uv.lock]`).run("run").exits(0)
 	p.write("uv.lock", p.read(".verify/main/artifacts/uv.lock"))
