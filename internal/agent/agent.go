@@ -4,6 +4,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -18,7 +19,10 @@ import (
 // Command is the hidden command that runs an agent.
 const Command = "sandbox-agent"
 
-const pollEvery = 20 * time.Millisecond
+const (
+	pollEvery    = 20 * time.Millisecond
+	postgresPort = "5432"
+)
 
 // Main runs the agent that args name.
 func Main(ctx context.Context, args []string) error {
@@ -45,8 +49,8 @@ func await(ctx context.Context, port string) error {
 		for _, host := range []string{"127.0.0.1", "::1"} {
 			if conn, err := net.DialTimeout("tcp", net.JoinHostPort(host, port), time.Second); err == nil {
 				// The kernel may pick the very port as our own, and connect us to ourselves.
-				self := conn.LocalAddr().String() == conn.RemoteAddr().String()
-				if conn.Close(); !self {
+				ready := conn.LocalAddr().String() != conn.RemoteAddr().String() && (port != postgresPort || !startingUp(conn))
+				if conn.Close(); ready {
 					return nil
 				}
 			}
@@ -54,4 +58,14 @@ func await(ctx context.Context, port string) error {
 		time.Sleep(pollEvery)
 	}
 	return ctx.Err()
+}
+
+// startingUp asks as pg_isready does: PostgreSQL accepts connections a moment before it serves them.
+func startingUp(conn net.Conn) bool {
+	const startup, cannotConnectNow = "\x00\x00\x00\x17\x00\x03\x00\x00user\x00postgres\x00\x00", "C57P03\x00"
+	_ = conn.SetDeadline(time.Now().Add(time.Second))
+	_, _ = io.WriteString(conn, startup)
+	answer := make([]byte, 512)
+	n, _ := conn.Read(answer)
+	return bytes.Contains(answer[:n], []byte(cannotConnectNow))
 }

@@ -12,8 +12,6 @@ checks:
         port: 5432
     env: {PGHOST: 127.0.0.1, PGUSER: postgres, PGPASSWORD: test, PGDATABASE: bank}
     steps:
-      # PostgreSQL opens its port a moment before it takes queries.
-      - run: until pg_isready -q; do sleep 0.1; done
       - argv: [psql, -qAt, -v, ON_ERROR_STOP=1, -f, schema.sql, -f, transfer_test.sql]
   cache:
     services:
