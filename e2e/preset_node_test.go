@@ -82,7 +82,7 @@ func (p *project) monorepo(preset, pin, link, test string, registry *npmRegistry
 	p.env = []string{"NPM_TOKEN=" + npmToken}
 	p.write("sources", "").write("packages/lib/sources", "").write(".npmrc", "//registry.invalid/:_authToken=secret\n")
 	p.write("package.json", `{"name": "root", "private": true, `+pin+` "workspaces": ["packages/*"], "trustedDependencies": ["@acme/native"],
-		"dependenciesMeta": {"@acme/native": {"built": true}}, "scripts": {`+notInPrepare+`}}`)
+		"scripts": {`+notInPrepare+`}}`)
 	p.write("packages/lib/package.json", `{"name": "lib", "version": "1.0.0", "dependencies": {"@acme/native": "^1.0.0"},
 		"scripts": {`+notInPrepare+`, "build": "cp source.js index.js", "test": "`+test+`"}}`)
 	p.write("packages/app/package.json", `{"name": "app", "version": "1.0.0", "dependencies": {"lib": "`+link+`"},
@@ -165,6 +165,9 @@ func TestMorePresetsNodeManagers(t *testing.T) {
 			preset, _, pinned := strings.Cut(c.pin, "@")
 			if pinned {
 				pin = `"packageManager": "` + c.pin + `",`
+			}
+			if preset == "yarn" {
+				pin += `"dependenciesMeta": {"@acme/native": {"built": true}},`
 			}
 			if preset == "bun" {
 				on, test = onBun, "bun test"
