@@ -54,6 +54,10 @@ func TestSandboxPrepareFetchesOnceAndNoCheckChangesIt(t *testing.T) {
 	if first.Cached || !second.Cached || requests.Load() != 2 || first.Key != second.Key || first.Digest != second.Digest || len(second.Hosts) != 1 {
 		t.Errorf("%d requests for %+v and %+v", requests.Load(), first, second)
 	}
+	must(t, os.Remove(filepath.Join(p.cache, "deps", strings.TrimPrefix(first.Key, "sha256:"), "files/link")))
+	if p.run("run").passes(want).Prepare.Cached {
+		t.Error("a damaged layer was used")
+	}
 	if third := p.write("app/lock", "2").run("run").passes(want).Prepare; third.Cached || third.Key == first.Key || third.Digest != first.Digest {
 		t.Errorf("after the input changed: %+v", third)
 	}
@@ -132,6 +136,8 @@ func TestServiceThatIsNotReadyBlocks(t *testing.T) {
 		}
 	}
 	p.plan(`checks: {main: {services: [{run: "echo why; exit 4", port: 80}], steps: [{run: "true"}]}}`).run("run").exits(3, "why\n")
+	p.plan(`checks: {main: {services: [{image: "` + p.image + `", run: "(sleep 0.5; kill $$) & exec httpd -f -p 80", port: 80}], steps: [{run: "while nc localhost 80; do :; done; sleep 1; false"}]}}`).
+		run("run").expect(receipt.ServiceNotReady)
 	contains(t, p.plan(`checks: {main: {setup: [{run: exit 1}], steps: [{run: "true"}]}}`).run("run").expect(receipt.ExitCode).Message, "Setup step 1")
 }
 
@@ -149,14 +155,15 @@ func TestSandboxMountsAreReadOnly(t *testing.T) {
 
 func TestMountsOfCredentialsAreABadPlan(t *testing.T) {
 	p, temp := newProject(t), tempDir(t)
-	home := newProject(t).write(".ssh/keys/id", "").write(".m2/settings.xml", "").write("dotfiles/aws/config", "").write("project/.npmrc", "").write("sockets/file", "")
+	home := newProject(t).write(".ssh/keys/id", "").write(".m2/settings.xml", "").write("dotfiles/aws/config", "").write("project/app/.npmrc", "").write("sockets/file", "")
 	p.env = []string{"HOME=" + home.dir, "RUNNER_TEMP=" + temp}
 	must(t, os.Symlink(home.path(".ssh"), p.path("innocent")))
 	must(t, os.Symlink("dotfiles/aws", home.path(".aws")))
+	must(t, os.Symlink(tempDir(t), p.path("steered")))
 	socket, err := net.Listen("unix", home.path("sockets/s"))
 	must(t, err)
 	defer socket.Close()
-	for _, from := range []string{"~/.ssh", "~/.ssh/keys", "~", "/", "~/.m2", "~/.config", "~/dotfiles", "~/project", "innocent", "innocent/keys", temp, "~/sockets", "~/sockets/s", "/etc", p.cache} {
+	for _, from := range []string{"~/.ssh", "~/.ssh/keys", "~", "/", "~/.m2", "~/.config", "~/dotfiles", "~/project", "innocent", "steered", "innocent/keys", temp, "~/sockets", "~/sockets/s", "/etc", p.cache} {
 		t.Log(from)
 		p.plan(`checks: {main: {mounts: [{from: "`+from+`", to: /m}], steps: [{run: "true"}]}}`).run("run").exits(2, "verify.yml:3", "cannot be shown")
 	}

@@ -8,16 +8,18 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // credentials are where tools keep secrets, from a home or a project's folder.
-func credentials() []string {
+var credentials = sync.OnceValue(func() []string {
 	return strings.Fields(`.ssh .aws .azure .docker .kube .gnupg .config/gh .config/gcloud .config/containers .config/git/credentials
 		.npmrc .yarnrc.yml .pypirc .netrc .pgpass .git-credentials .gitconfig .git/config .vault-token .terraformrc .terraform.d .password-store
 		.m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties .cargo/credentials .cargo/credentials.toml .gem/credentials
 		.local/share/keyrings .credentials .credentials_rsaparams`)
-}
+})
 
 // Rules knows what this run must keep from every sandbox.
 type Rules struct {
@@ -47,6 +49,11 @@ func (r Rules) Resolve(from string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%q does not exist or cannot be reached; check its spelling, or make it first", from)
 	}
+	// A link in the checkout is the untrusted code's to point.
+	root, _ := filepath.EvalSymlinks(r.Workspace)
+	if rel, err := filepath.Rel(r.Workspace, spelt); err == nil && filepath.IsLocal(rel) && resolved != filepath.Join(root, rel) {
+		return "", fmt.Errorf("%q cannot be shown to the sandbox, as it leads through a link in the workspace; name its target", from)
+	}
 	return resolved, nil
 }
 
@@ -70,7 +77,7 @@ func (r Rules) refusal(p string) string {
 	for what, places := range map[string][]string{
 		"the runner's temp folder":  {os.Getenv("RUNNER_TEMP")},
 		"a place of credentials":    {os.Getenv("DOCKER_CONFIG"), os.Getenv("KUBECONFIG"), os.Getenv("GNUPGHOME"), filepath.Join(r.Workspace, ".git")},
-		"the system's own files":    {"/proc", "/sys", "/dev", "/run", "/etc/shadow", "/etc/ssh", "/etc/ssl/private", "/var/lib/docker"},
+		"the system's own files":    {"/proc", "/sys", "/dev", "/run", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private", "/var/lib/docker"},
 		"the cache or the receipts": r.Private,
 	} {
 		for _, place := range places {
@@ -79,10 +86,13 @@ func (r Rules) refusal(p string) string {
 			}
 		}
 	}
-	return special(p)
+	return special(p, searchDepth)
 }
 
-func special(p string) string {
+// searchDepth stops short of the packages in a package manager's cache, some of which ship an .npmrc of their own.
+const searchDepth = 3
+
+func special(p string, depth int) string {
 	if info, err := os.Stat(p); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return "is a socket or a device"
 	}
@@ -91,6 +101,15 @@ func special(p string) string {
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSocket {
 			return "holds a socket"
+		}
+		child := filepath.Join(p, entry.Name())
+		if i := slices.IndexFunc(credentials(), func(name string) bool { return strings.HasSuffix(filepath.ToSlash(child), "/"+name) }); i >= 0 {
+			return "holds " + credentials()[i] + ", where credentials are kept"
+		}
+		if entry.IsDir() && depth > 1 && entry.Name() != "node_modules" {
+			if why := special(child, depth-1); why != "" {
+				return why
+			}
 		}
 	}
 	return ""

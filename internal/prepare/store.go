@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,11 +17,8 @@ import (
 	"github.com/org/verify-action/internal/tempdir"
 )
 
-// Bounds on one layer.
-const (
-	maxEntries = 2_000_000
-	maxBytes   = 32 << 30
-)
+// maxEntries bounds one layer.
+const maxEntries = 2_000_000
 
 const recordName = "layer.json"
 
@@ -40,10 +38,11 @@ func (r Recipe) Key() string {
 
 // Layer is what prepare wrote. Its files belong to the user, so that actions/cache can save them.
 type Layer struct {
-	Key    string         `json:"key"`
-	Digest string         `json:"digest"`
-	Bytes  int64          `json:"bytes"`
-	Hosts  []receipt.Host `json:"hosts"`
+	Key     string         `json:"key"`
+	Digest  string         `json:"digest"`
+	Entries int            `json:"entries"`
+	Bytes   int64          `json:"bytes"`
+	Hosts   []receipt.Host `json:"hosts"`
 
 	Dir      string    `json:"-"`
 	LastUsed time.Time `json:"-"`
@@ -73,17 +72,33 @@ func (s Store) read(key string) (l Layer, ok bool) {
 // Find returns the layer with that key, and notes its use.
 func (s Store) Find(key string) (Layer, bool) {
 	l, ok := s.read(key)
-	if ok {
+	if ok = ok && l.whole(); ok {
 		_ = os.Chtimes(filepath.Join(s.home(key), recordName), time.Time{}, time.Now())
 	}
 	return l, ok
 }
 
+// whole notices a layer that was restored or cleaned in part, for which the code would be blamed. It proves nothing of the content.
+func (l Layer) whole() bool {
+	entries, bytes := -1, int64(0)
+	err := filepath.WalkDir(l.Dir, func(_ string, entry fs.DirEntry, err error) error {
+		if entries++; err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			bytes += info.Size()
+		}
+		return err
+	})
+	return err == nil && entries == l.Entries && bytes == l.Bytes
+}
+
 // ErrTooLarge means that prepare wrote more than a layer can hold.
-var ErrTooLarge = errors.New("a layer holds at most 2 million files and 32 GiB, in paths of at most 2048 bytes")
+var ErrTooLarge = errors.New("a layer holds at most 2 million files, in paths of 2048 bytes, and as many bytes as `disk`, each hard link counted; raise `disk`")
 
 // Add keeps what a dead sandbox has in its deps folder. If another run was faster, that one's layer is returned.
-func (s Store) Add(key string, hosts []receipt.Host, box sandbox.Box) (Layer, error) {
+func (s Store) Add(key string, hosts []receipt.Host, maxBytes int64, box sandbox.Box) (Layer, error) {
 	temp, err := tempdir.New(s.CacheDir)
 	if err != nil {
 		return Layer{}, err
@@ -98,14 +113,14 @@ func (s Store) Add(key string, hosts []receipt.Host, box sandbox.Box) (Layer, er
 		return Layer{}, err
 	}
 	left, err := box.Collect(sandbox.Collection{Volume: sandbox.Deps, Dir: ".", Tree: true, MaxFiles: maxEntries, MaxBytes: maxBytes}, tree.add)
-	record, _ := json.Marshal(Layer{Key: key, Digest: tree.close(), Bytes: tree.bytes, Hosts: hosts})
+	record, _ := json.Marshal(Layer{Key: key, Digest: tree.close(), Entries: len(tree.sums), Bytes: tree.bytes, Hosts: hosts})
 	if err == nil && len(left.Skipped) > 0 {
 		err = ErrTooLarge
 	}
 	if err = errors.Join(err, os.WriteFile(filepath.Join(made, recordName), record, 0o644)); err != nil {
 		return Layer{}, err
 	}
-	if _, whole := s.read(key); !whole {
+	if _, found := s.Find(key); !found {
 		_ = os.Rename(s.home(key), filepath.Join(temp.Path, "damaged"))
 		err = os.Rename(made, s.home(key))
 	}

@@ -30,6 +30,8 @@ type observation struct {
 	network receipt.Network
 	// tests is nil if no report was declared or written. They are the code's own words, so they can only take a pass away.
 	tests *receipt.Tests
+	// lostService is set if a service with an image of its own died during the steps.
+	lostService *decision
 	// mishap is a fault of ours or the host's after the steps had started.
 	mishap *decision
 }
@@ -109,6 +111,9 @@ func firstReason(o observation) decision {
 	for i, step := range o.steps {
 		if step.Code != 0 || step.lost {
 			d := o.failure(i)
+			if d.reason == receipt.ExitCode && o.lostService != nil {
+				return *o.lostService
+			}
 			if d.reason == receipt.ExitCode && failedTests(o.tests) > 0 {
 				return decision{reason: receipt.TestsFailed, message: testFailure(o.tests) + "."}
 			}

@@ -69,7 +69,7 @@ func (a *attempt) warnOfInputs(copied prepare.Inputs) {
 	}
 	// A preset also names files that a project need not have.
 	for _, glob := range a.check.Prepare.Inputs {
-		if slices.Contains(copied.Unmatched, filepath.ToSlash(filepath.Join(a.check.Workdir, glob))) {
+		if len(copied.Skipped) == 0 && slices.Contains(copied.Unmatched, filepath.ToSlash(filepath.Join(a.check.Workdir, glob))) {
 			a.warn("The input %q of prepare matches no file; inputs are relative to the check's workdir.", glob)
 		}
 	}
@@ -106,7 +106,7 @@ func (a *attempt) fetch(ctx context.Context, backend sandbox.Backend, image *oci
 		a.gather(ctx, session)
 		record.Hosts, record.Steps = door.close(), a.receipt.Steps
 		if d, _ := decide(a.seen); d.reason == "" {
-			layer, keepErr = store.Add(record.Key, record.Hosts, box)
+			layer, keepErr = store.Add(record.Key, record.Hosts, int64(a.check.Limits.Disk), box)
 		}
 	})
 	if errors.Is(keepErr, prepare.ErrTooLarge) {

@@ -190,7 +190,12 @@ func (a *attempt) recordServices() {
 		}
 		if exit := s.exit.Load(); exit != nil {
 			if s.entry.ExitCode = &exit.Code; s.entry.Ready && exit.Code != 0 && !a.seen.timedOut {
-				a.warn("The service %q exited with status %d during the check; see its log.", text.Line(s.entry.Name, 80), exit.Code)
+				died := s.notReady("exited with status %d during the check; see its log", exit.Code)
+				a.warn("%s", died.message)
+				// A command is the code under test, but an image is not.
+				if s.image != nil {
+					a.seen.lostService = (*decision)(died)
+				}
 			}
 		}
 		a.receipt.Services = append(a.receipt.Services, s.entry)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/org/verify-action/internal/imagecontext"
 	"github.com/org/verify-action/internal/oci"
@@ -32,8 +33,7 @@ func (a *attempt) furnish(ctx context.Context, backend sandbox.Backend, image *o
 	if a.check.Git {
 		dir, err := a.tempDir("git")
 		if err == nil {
-			// History would bring back what the view hides.
-			err = a.source.ExportGit(ctx, dir, slices.DeleteFunc(slices.Clone(a.view.Hidden), func(p string) bool { return filepath.Base(p) == ".git" }))
+			err = a.source.ExportGit(ctx, dir, a.hiddenFromHistory())
 		}
 		if err != nil {
 			return spec, fmt.Errorf("`git: true` cannot be given: %w", err)
@@ -48,6 +48,15 @@ func (a *attempt) furnish(ctx context.Context, backend sandbox.Backend, image *o
 		return spec, err
 	}
 	return spec, a.loadServices(ctx, backend)
+}
+
+// hiddenFromHistory has what the view hides, and the excluded paths that are gone by now.
+func (a *attempt) hiddenFromHistory() []string {
+	paths := slices.Clone(a.view.Hidden)
+	for _, glob := range a.check.Exclude {
+		paths = append(paths, strings.Trim(glob, "/"))
+	}
+	return slices.DeleteFunc(paths, func(p string) bool { return filepath.Base(p) == ".git" })
 }
 
 // admitImage refuses an image that was not built from the check's image-context as that is now.

@@ -1,5 +1,5 @@
 markers: [pom.xml]
-inputs: ["**/pom.xml", ".mvn/*.config", ".mvn/*.xml"]
+inputs: [".mvn/*.config", ".mvn/*.xml"]
 protect: ["**/pom.xml", "**/.mvn/**", "**/mvnw", "**/junit-platform.properties", "**/testng.xml", "**/src/test/resources/META-INF/services/**"]
 tests: ["**/src/test/**"]
 fetch-env:

@@ -23,6 +23,8 @@ func (h *Host) graft(g sandbox.Graft, at, root string, binds []bind) ([]bind, er
 	// A folder is seen through an overlay, where no socket or FIFO leads to the host.
 	if info.IsDir() {
 		at, err = h.makeView(at, sandbox.View{Dir: g.Source}, g.AsIs)
+	} else if g.AsIs && info.Mode()&0o004 == 0 {
+		err = os.ErrPermission
 	} else if err = copyFile(g.Source, at); err == nil {
 		err = copyAttributes(at, info, h.owner)
 	}
