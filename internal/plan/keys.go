@@ -28,32 +28,32 @@ func (d *decoder) planFields(p *Plan, defaults *Check) []field {
 
 func (d *decoder) checkFields(p *Plan, c *Check) []field {
 	var typed typedGlobs
-	return append(d.sharedFields(c),
-		field{"workdir", func(n *node) { d.set(&c.Workdir, n, "workdir", cleanWorkdir) }},
-		field{"steps", func(n *node) { c.Steps = d.steps(n, "steps") }},
-		field{"artifacts", func(n *node) {
+	return append(slices.Concat(d.sharedFields(c), []field{
+		{"workdir", func(n *node) { d.set(&c.Workdir, n, "workdir", cleanWorkdir) }},
+		{"steps", func(n *node) { c.Steps = d.steps(n, "steps") }},
+		{"artifacts", func(n *node) {
 			c.Artifacts = d.globs(n, "artifacts", func(glob string) (string, error) {
 				typed.artifacts = append(typed.artifacts, glob)
 				p.written[c.Name] = typed
 				return cleanArtifact(glob, c.Workdir)
 			})
 		}},
-		field{"reports", func(n *node) {
+		{"reports", func(n *node) {
 			c.Reports = d.globs(n, "reports", func(glob string) (string, error) {
 				typed.reports = append(typed.reports, glob)
 				p.written[c.Name] = typed
 				return cleanReport(glob, c.Workdir)
 			})
 		}},
-		field{"exclude", func(n *node) { c.Exclude = d.globs(n, "exclude", cleanExclude) }},
-		field{"network", func(n *node) { d.set(&c.Network, n, "network", cleanNetwork) }},
-		field{"without", func(n *node) { c.Without = d.without(n) }},
-		field{"prepare", func(n *node) { d.prepare(n, c) }},
-		field{"setup", func(n *node) { c.Setup = d.steps(n, "setup") }},
-		field{"services", func(n *node) { d.services(n, c) }},
-		field{"mounts", func(n *node) { d.mounts(n, c) }},
-		field{"git", func(n *node) { c.Git = d.boolean(n, "git") }},
-	)
+		{"exclude", func(n *node) { c.Exclude = d.globs(n, "exclude", cleanExclude) }},
+		{"network", func(n *node) { d.set(&c.Network, n, "network", cleanNetwork) }},
+		{"without", func(n *node) { c.Without = d.without(n) }},
+		{"prepare", func(n *node) { d.prepare(n, c) }},
+		{"setup", func(n *node) { c.Setup = d.steps(n, "setup") }},
+		{"services", func(n *node) { d.services(n, c) }},
+		{"mounts", func(n *node) { c.Mounts = d.places(n, "mounts") }},
+		{"git", func(n *node) { c.Git = d.boolean(n, "git") }},
+	}), d.examinerFields(c)...)
 }
 
 func (d *decoder) stepFields(s *Step) []field {
@@ -124,6 +124,7 @@ func (d *decoder) checks(n *node, p *Plan, defaults Check) {
 					d.errs.add(at, `check %s has no steps; add "steps:" with at least one`, quote(name))
 				}
 			}
+			d.finishExaminer(entry.value, &c)
 			if c.ImageAt.Line == 0 && !d.strayTopKey {
 				d.errs.add(at, `check %s has no image; add "image:" to it or at the top of the plan`, quote(name))
 			}

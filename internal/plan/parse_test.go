@@ -231,8 +231,7 @@ func TestMistakes(t *testing.T) {
 
 // A gate that was dropped in silence would be a false pass.
 func TestKeysWithoutAMeaningAreRefused(t *testing.T) {
-	for _, key := range strings.Fields(`sources
-		when unless gate red tests protect held-out reveal files require judge metrics`) {
+	for _, key := range strings.Fields(`sources`) {
 		want := fmt.Sprintf("unknown key %q", key)
 		wantError(t, withLine(key+": a"), want)
 		wantError(t, withLine("")+key+": a\n", want)

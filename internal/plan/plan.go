@@ -56,6 +56,8 @@ type Check struct {
 	Git bool `json:"git,omitempty"`
 	// ImageContext is the folder of the workspace that the image must have been built from.
 	ImageContext string `json:"image-context,omitempty"`
+
+	Examiner
 }
 
 // Step is one command: either Argv, or the script Run in Shell.

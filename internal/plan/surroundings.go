@@ -38,7 +38,7 @@ type Registry struct {
 	TokenEnv string `json:"token-env,omitempty"`
 }
 
-// Mount shows a folder of the host, read-only. From is as it was written.
+// Mount shows a folder or file of the host, read-only. From is as it was written.
 type Mount struct {
 	From string   `json:"from"`
 	To   string   `json:"to"`
@@ -165,17 +165,18 @@ func (d *decoder) items(n *node, key string, limit int, read func(*node)) {
 	}
 }
 
-func (d *decoder) mounts(n *node, c *Check) {
-	d.items(n, "mounts", maxMounts, func(item *node) {
+func (d *decoder) places(n *node, key string) (places []Mount) {
+	d.items(n, key, maxMounts, func(item *node) {
 		m := Mount{At: item.at}
-		if d.object(item, "a mount", []field{
+		if d.object(item, "an item of "+key, []field{
 			{"from", func(n *node) { d.set(&m.From, n, "from", cleanHostPath) }},
 			{"to", func(n *node) { d.set(&m.To, n, "to", cleanTarget) }},
 		}) && (item.get("from") == nil || item.get("to") == nil) {
-			d.fail(item, "a mount needs both from and to, as in {from: ~/.m2/repository, to: /m2}")
+			d.fail(item, "an item of %s needs both from, on the host, and to, in the sandbox", key)
 		}
-		c.Mounts = append(c.Mounts, m)
+		places = append(places, m)
 	})
+	return places
 }
 
 func cleanHostPath(p string) (string, error) {

@@ -50,6 +50,19 @@ type Receipt struct {
 	Tests *Tests `json:"tests,omitempty"`
 	// Diagnostics are the places that a failed step's output names, where no report shows a failure.
 	Diagnostics []TestCase `json:"diagnostics,omitempty"`
+
+	// Waivers are what a maintainer waived for this run.
+	Waivers []string `json:"waivers,omitempty"`
+	Gate    *Gate    `json:"gate,omitempty"`
+	Runs    []SubRun `json:"runs,omitempty"`
+	Patch   *Patch   `json:"patch,omitempty"`
+	HeldOut []Placed `json:"heldOut,omitempty"`
+	// Concealed is set if all that could give the held-out tests away was left out.
+	Concealed bool     `json:"concealed,omitempty"`
+	Placed    []Placed `json:"files,omitempty"`
+	// Metrics has those that the plan names, and a judge's measurements.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
+	Judge   *Judge             `json:"judge,omitempty"`
 }
 
 // Tool names the release that wrote a receipt.
@@ -62,8 +75,10 @@ type Plan struct {
 	Digest string `json:"digest"`
 	// From is the plan's path in the workspace, its bare name if it lies
 	// elsewhere, or "flags" or "inputs" if there was no file.
-	From  string     `json:"from"`
-	Check plan.Check `json:"check"`
+	From string `json:"from"`
+	// Commit is set if the plan was read from one, and not from the workspace.
+	Commit string     `json:"commit,omitempty"`
+	Check  plan.Check `json:"check"`
 }
 
 // Image identifies the root file system. What was not learnt before a check was blocked is empty.

@@ -47,6 +47,17 @@ func (r *Receipt) Files() []File {
 	if r.Prepare != nil {
 		steps = append(steps, r.Prepare.Steps...)
 	}
+	if r.Judge != nil && r.Judge.Step != nil {
+		steps = append(steps, *r.Judge.Step)
+	}
+	if p := r.Patch; p != nil && p.Path != "" {
+		files = append(files, File{p.Path, p.SHA256, p.Bytes})
+	}
+	for _, run := range r.Runs {
+		for _, file := range append(slices.Clip(run.Files), run.Receipt) {
+			files = append(files, File(file))
+		}
+	}
 	for _, s := range r.Services {
 		steps = append(steps, Step{Stdout: s.Stdout, Stderr: s.Stderr})
 	}

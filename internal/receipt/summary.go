@@ -18,6 +18,7 @@ type Summary struct {
 type SummaryPlan struct {
 	Digest string `json:"digest"`
 	From   string `json:"from"`
+	Commit string `json:"commit,omitempty"`
 }
 
 // SummaryCheck points to one receipt.

@@ -7,13 +7,15 @@ type Verdict string
 const (
 	// Passed means that the code did what was asked.
 	Passed Verdict = "passed"
+	// Skipped means that `when` or `unless` left the check out.
+	Skipped Verdict = "skipped"
 	// Failed means that the code is at fault.
 	Failed Verdict = "failed"
 	// Blocked means that no judgement of the code was possible.
 	Blocked Verdict = "blocked"
 )
 
-// Reason says why a check did not pass; it is empty for one that did.
+// Reason says why a check did not pass; it is empty for one that did, or was skipped.
 type Reason string
 
 // Reasons for Failed.
@@ -25,6 +27,12 @@ const (
 	DiskLimit      Reason = "disk_limit"
 	NetworkAttempt Reason = "network_attempt"
 	TestsFailed    Reason = "tests_failed"
+	PatchFailed    Reason = "patch_failed"
+	NotRed         Reason = "not_red"
+	RequiredTest   Reason = "required_test"
+	Regression     Reason = "regression"
+	Metric         Reason = "metric"
+	JudgeScore     Reason = "judge"
 )
 
 // Reasons for Blocked.
@@ -40,6 +48,7 @@ const (
 	ImageStale         Reason = "image_stale"
 	PrepareFailed      Reason = "prepare_failed"
 	ServiceNotReady    Reason = "service_not_ready"
+	JudgeBroken        Reason = "judge_broken"
 	InternalError      Reason = "internal_error"
 )
 
@@ -52,7 +61,7 @@ func (r Reason) Verdict() Verdict {
 	switch r {
 	case "":
 		return Passed
-	case ExitCode, Timeout, OutOfMemory, PidsLimit, DiskLimit, NetworkAttempt, TestsFailed:
+	case ExitCode, Timeout, OutOfMemory, PidsLimit, DiskLimit, NetworkAttempt, TestsFailed, PatchFailed, NotRed, RequiredTest, Regression, Metric, JudgeScore:
 		return Failed
 	default:
 		return Blocked
