@@ -76,7 +76,7 @@ func (o *Out) open() error {
 // Dir is the folder's absolute path.
 func (o *Out) Dir() string { return o.dir }
 
-// Check makes the folder of one check.
+// Check makes the folder of one check. Its name is the receipt's Name.
 func (o *Out) Check(name string) (*Folder, error) {
 	if !validPath(name) || strings.ContainsAny(name, `/\`) || name[0] == '.' || strings.HasPrefix(name, SummaryName) {
 		return nil, fmt.Errorf("%q cannot name a check's folder", name)
@@ -114,10 +114,11 @@ func (o *Out) Finish(tool Tool, plan SummaryPlan, planned []string) (*Run, error
 		}
 	}
 	run.Summary.Verdict, run.Summary.Reason = overall(run.Summary.Checks)
-	if len(run.Receipts) < len(o.folders) && run.Summary.Verdict == Passed {
+	if len(run.Receipts) < len(o.folders) && run.Summary.Verdict.OK() {
 		// A check was started and left no receipt, so nobody knows how it ended.
 		run.Summary.Verdict, run.Summary.Reason = Blocked, InternalError
 	}
+	run.Summary.Scoreboard = run.scoreboard()
 	if err := o.prune(bound); err != nil {
 		return nil, err
 	}
@@ -172,23 +173,28 @@ func (o *Out) release() error {
 
 func (r *Run) add(path, sha256 string, rec Receipt) {
 	r.Receipts = append(r.Receipts, rec)
-	r.Summary.Checks = append(r.Summary.Checks, SummaryCheck{
-		Check: rec.Check, Verdict: rec.Verdict, Reason: rec.Reason, Path: path, SHA256: sha256,
-	})
+	c := SummaryCheck{Check: rec.Check, Verdict: rec.Verdict, Reason: rec.Reason, Path: path, SHA256: sha256}
+	if rec.Patch != nil {
+		c.Patch = rec.Patch.Name
+	}
+	r.Summary.Checks = append(r.Summary.Checks, c)
 }
 
-// overall ranks failed over blocked over passed. Whatever is not a plain pass
-// or a failure counts as blocked, and so does a run with no checks.
+// overall ranks failed over blocked over passed over skipped. Whatever is not a plain pass,
+// a plain skip or a failure counts as blocked, and so does a run with no checks.
 func overall(checks []SummaryCheck) (Verdict, Reason) {
 	if len(checks) == 0 {
 		return Blocked, InternalError
 	}
-	verdict, reason := Passed, Reason("")
+	verdict, reason := Skipped, Reason("")
 	for _, c := range checks {
 		if c.Verdict == Failed {
 			return Failed, c.Reason
 		}
-		if verdict == Passed && (c.Verdict != Passed || c.Reason != "") {
+		if verdict == Skipped && c.Verdict == Passed {
+			verdict = Passed
+		}
+		if verdict.OK() && (!c.Verdict.OK() || c.Reason != "") {
 			verdict, reason = Blocked, c.Reason
 			if reason == "" || reason.Verdict() != Blocked {
 				reason = InternalError

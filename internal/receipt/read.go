@@ -64,7 +64,12 @@ func read(name string) (*Run, error) {
 	default:
 		err = r.unfinished()
 	}
-	return r.run, err
+	if err != nil {
+		return nil, err
+	}
+	// Worked out afresh, so that it says nothing that the receipts do not.
+	r.run.Summary.Scoreboard = r.run.scoreboard()
+	return r.run, nil
 }
 
 type reader struct {
@@ -103,8 +108,8 @@ func (r *reader) finished() error {
 			return fmt.Errorf("%s and %q disagree; the folder was changed after the run", SummaryName, c.Path)
 		}
 	}
-	if verdict, _ := overall(summary.Checks); summary.Verdict == Passed && verdict != Passed {
-		return fmt.Errorf("%s says passed, but its receipts do not; the folder was changed after the run", SummaryName)
+	if verdict, _ := overall(summary.Checks); summary.Verdict.OK() && verdict != summary.Verdict {
+		return fmt.Errorf("%s says %s, but its receipts do not; the folder was changed after the run", SummaryName, summary.Verdict)
 	}
 	r.run.Summary, r.run.Digest = summary, "sha256:"+hashOf(data)
 	return nil
@@ -134,7 +139,7 @@ func (r *reader) unfinished() error {
 		return fmt.Errorf("it holds no %s and no %s; give the out folder of a run", SummaryName, ReceiptName)
 	}
 	r.summarize()
-	if s := &r.run.Summary; s.Verdict == Passed || len(s.Checks) == 0 {
+	if s := &r.run.Summary; s.Verdict.OK() || len(s.Checks) == 0 {
 		s.Verdict, s.Reason = Blocked, Cancelled
 	}
 	return nil
@@ -145,10 +150,13 @@ func (r *reader) summarize() {
 	s := &r.run.Summary
 	s.Verdict, s.Reason = overall(s.Checks)
 	for _, rec := range slices.Backward(r.run.Receipts) {
-		s.Tool, s.Plan = rec.Tool, SummaryPlan{Digest: rec.Plan.Digest, From: rec.Plan.From}
+		s.Tool, s.Plan = rec.Tool, SummaryPlan{Digest: rec.Plan.Digest, From: rec.Plan.From, Commit: rec.Plan.Commit}
 	}
+	seen := map[string]bool{}
 	for _, c := range s.Checks {
-		s.Planned = append(s.Planned, c.Check)
+		if !seen[c.Check] {
+			seen[c.Check], s.Planned = true, append(s.Planned, c.Check)
+		}
 	}
 }
 

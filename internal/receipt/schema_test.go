@@ -19,6 +19,7 @@ type schema struct {
 	Required    []string
 	Properties  map[string]*schema
 	Items       *schema
+	Values      *schema            `json:"additionalProperties"`
 	Defs        map[string]*schema `json:"$defs"`
 }
 
@@ -34,7 +35,10 @@ func TestSchemasDescribeEveryField(t *testing.T) {
 
 func compare(t *testing.T, root, s *schema, typ reflect.Type, at string) {
 	if name, ok := strings.CutPrefix(s.Ref, "#/properties/"); ok {
-		s = root.Properties[name]
+		name, item := strings.CutSuffix(name, "/items")
+		if s = root.Properties[name]; item {
+			s = s.Items
+		}
 	} else if s.Ref != "" {
 		s = root.Defs[strings.TrimPrefix(s.Ref, "#/$defs/")]
 	}
@@ -43,6 +47,9 @@ func compare(t *testing.T, root, s *schema, typ reflect.Type, at string) {
 	}
 	if typ.Kind() == reflect.Slice {
 		compare(t, root, s.Items, typ.Elem(), at+"[]")
+	}
+	if typ.Kind() == reflect.Map {
+		compare(t, root, s.Values, typ.Elem(), at+"{}")
 	}
 	if typ.Kind() != reflect.Struct || typ == reflect.TypeFor[time.Time]() || typ == reflect.TypeFor[plan.Check]() {
 		return

@@ -12,6 +12,8 @@ type Summary struct {
 	Planned []string `json:"planned"`
 	// Checks are those that were run, in order.
 	Checks []SummaryCheck `json:"checks"`
+	// Scoreboard has a row for each patch, the best first.
+	Scoreboard []Standing `json:"scoreboard,omitempty"`
 }
 
 // SummaryPlan identifies the plan of a run.
@@ -24,6 +26,7 @@ type SummaryPlan struct {
 // SummaryCheck points to one receipt.
 type SummaryCheck struct {
 	Check   string  `json:"check"`
+	Patch   string  `json:"patch,omitempty"`
 	Verdict Verdict `json:"verdict"`
 	Reason  Reason  `json:"reason"`
 	// Path is the receipt's, relative to the out folder.

@@ -15,6 +15,9 @@ const (
 	Blocked Verdict = "blocked"
 )
 
+// OK reports whether the verdict lets a change through.
+func (v Verdict) OK() bool { return v == Passed || v == Skipped }
+
 // Reason says why a check did not pass; it is empty for one that did, or was skipped.
 type Reason string
 
