@@ -1,0 +1,165 @@
+package history
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/org/verify-action/internal/text"
+)
+
+// Record is a run, and the approvals that later lines gave it.
+type Record struct {
+	Entry
+	Kept []Header `json:"kept"`
+}
+
+// History is what a ledger says.
+type History struct {
+	// Runs are in the order of their lines.
+	Runs []*Record `json:"runs"`
+	// Notices say what was passed over or put right in reading.
+	Notices []string `json:"notices"`
+
+	byID  map[string]*Record
+	utf16 bool
+}
+
+var errForeign = errors.New("it is not a history: no line of it was written by `run --history`; name another file")
+
+// oddity is one kind of line that is not used, and where the first few are.
+type oddity struct {
+	count int
+	first []string
+}
+
+func (o *oddity) add(line int) {
+	if o.count++; o.count <= 5 {
+		o.first = append(o.first, strconv.Itoa(line))
+	} else if o.count == 6 {
+		o.first = append(o.first, "…")
+	}
+}
+
+func (h *History) mention(o oddity, what string) {
+	if o.count > 0 {
+		h.Notices = append(h.Notices, fmt.Sprintf("passed over %s (%s): %s", text.Count(o.count, "line"), strings.Join(o.first, ", "), what))
+	}
+}
+
+// decode undoes what an editor or a shell may have done to the whole file.
+func (h *History) decode(data []byte) (_ []byte, err error) {
+	if h.utf16 = bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")); h.utf16 {
+		h.Notices = append(h.Notices, "the file is UTF-16; it can be read, but must be saved as UTF-8 to be added to")
+		if data, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data); err != nil {
+			return nil, err
+		}
+	}
+	if bytes.HasPrefix(data, []byte("\ufeff")) {
+		h.Notices = append(h.Notices, "the file starts with a byte order mark, which does no harm")
+	}
+	if bytes.Contains(data, []byte("\r\n")) {
+		h.Notices = append(h.Notices, "the file has CRLF line ends, which do no harm")
+	}
+	return data, nil
+}
+
+// Parse reads a ledger. Its only error is for a file that is something else.
+func Parse(data []byte) (*History, error) {
+	h := &History{Runs: []*Record{}, Notices: []string{}, byID: map[string]*Record{}}
+	data, err := h.decode(data)
+	if err != nil {
+		return nil, err
+	}
+	var blank, damaged, later, repeated, stray oddity
+	type approval struct {
+		Header
+		line int
+	}
+	var approvals []approval
+	var ours, foreign bool
+	n := 0
+	for line := range bytes.Lines(data) {
+		n++
+		// Joined files have marks in the middle, and a crash can leave zeros.
+		if line = bytes.Trim(line, "\ufeff\x00 \t\r\n"); len(line) == 0 {
+			blank.add(n)
+			continue
+		}
+		e, ok := parseLine(line)
+		ours = ours || ok || bytes.HasPrefix(line, []byte(lineStart))
+		switch {
+		case !ok:
+			damaged.add(n)
+			foreign = foreign || !bytes.HasPrefix([]byte(lineStart), line)
+		case e.Version > Version:
+			later.add(n)
+		case e.Kind == kindKeep:
+			approvals = append(approvals, approval{e.Header, n})
+		case h.byID[e.ID] != nil:
+			repeated.add(n)
+		default:
+			r := &Record{Entry: e, Kept: []Header{}}
+			h.Runs, h.byID[e.ID] = append(h.Runs, r), r
+		}
+	}
+	if foreign && !ours {
+		return nil, errForeign
+	}
+	// Last, since a merge may put an approval ahead of its run.
+	for _, a := range approvals {
+		if r := h.byID[a.ID]; r != nil && r.Digest == a.Digest {
+			r.Kept = append(r.Kept, a.Header)
+		} else {
+			stray.add(a.line)
+		}
+	}
+	h.mention(blank, "blank")
+	h.mention(damaged, "damaged or cut short")
+	h.mention(later, "written by a later release; upgrade verify-action to read them")
+	h.mention(repeated, "an earlier line has the same id")
+	h.mention(stray, "the approval of a receipt that is not in the file")
+	return h, nil
+}
+
+// parseLine returns only the version of a later release's line, whose other fields may have any shape.
+func parseLine(line []byte) (e Entry, ok bool) {
+	if line[0] != '{' {
+		return e, false
+	}
+	var strict struct {
+		Entry
+		// A null would otherwise read as 0, and win.
+		Metrics map[string]*float64 `json:"metrics"`
+	}
+	var head struct {
+		Version int `json:"historyVersion"`
+	}
+	if json.Unmarshal(line, &head) != nil || head.Version < 1 {
+		return e, false
+	}
+	if head.Version > Version {
+		e.Version = head.Version
+		return e, true
+	}
+	if json.Unmarshal(line, &strict) != nil {
+		return e, false
+	}
+	e = strict.Entry
+	if len(strict.Metrics) > 0 {
+		e.Metrics = map[string]float64{}
+	}
+	for name, value := range strict.Metrics {
+		if value == nil {
+			return e, false
+		}
+		e.Metrics[name] = *value
+	}
+	whole := e.Kind == kindKeep || e.Kind == kindRun && e.Check != "" && e.Verdict != "" && e.Regressions != nil
+	return e, whole && e.ID != "" && e.Digest != ""
+}
