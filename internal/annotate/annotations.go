@@ -18,20 +18,20 @@ const annotationLines = 30
 func (v *Review) annotations(ours []string) (all []annotation, unshown int) {
 	var failures []failure
 	for _, i := range worstFirst(v.run) {
-		unshown += failureCount(&v.run.Receipts[i])
+		unshown += v.totals[i]
 		for _, f := range v.failures[i] {
-			if f.posted {
-				unshown--
-			} else {
+			if !f.posted {
 				failures = append(failures, f)
+			} else if !f.aside {
+				unshown--
 			}
 		}
 	}
 	slices.SortStableFunc(failures, byInterest)
-	byLevel := map[level][]annotation{}
+	byLevel := map[level][]failure{}
 	for _, f := range failures {
 		if l := f.level(); len(byLevel[l]) < maxPerLevel {
-			byLevel[l] = append(byLevel[l], f.annotation())
+			byLevel[l] = append(byLevel[l], f)
 		}
 	}
 	// When both are many, failures and what is said of whole checks get half each.
@@ -41,8 +41,12 @@ func (v *Review) annotations(ours []string) (all []annotation, unshown int) {
 		levelError:   checkAnnotations(v.run, room(levelError)),
 	}
 	for _, l := range []level{levelNotice, levelWarning, levelError} {
-		shown := byLevel[l][:min(len(byLevel[l]), maxPerLevel-len(general[l]))]
-		all, unshown = slices.Concat(all, shown, general[l]), unshown-len(shown)
+		for _, f := range byLevel[l][:min(len(byLevel[l]), maxPerLevel-len(general[l]))] {
+			if all = append(all, f.annotation()); !f.aside {
+				unshown--
+			}
+		}
+		all = append(all, general[l]...)
 	}
 	return all, unshown
 }
@@ -68,11 +72,11 @@ func checkAnnotations(run *receipt.Run, room int) []annotation {
 	var all []annotation
 	for _, i := range worstFirst(run) {
 		r := &run.Receipts[i]
-		if r.Verdict == receipt.Passed {
+		if r.Verdict.OK() {
 			break
 		}
 		// The log shows no title, so the message says it again.
-		title := text.Line(r.Check, maxName) + ": " + console.Outcome(r.Verdict, r.Reason)
+		title := text.Line(r.Name(), maxName) + ": " + console.Outcome(r.Verdict, r.Reason)
 		a := annotation{level: levelError, title: title, message: title + ". " + text.Line(r.Message, maxLine)}
 		if len(all) < room {
 			a.message += logTails(run, i, maxMessage-len(a.message))
@@ -113,7 +117,7 @@ func warningAnnotations(run *receipt.Run, ours []string, room int) []annotation 
 			if checks[w] == nil {
 				warnings = append(warnings, w)
 			}
-			checks[w] = append(checks[w], r.Check)
+			checks[w] = append(checks[w], r.Name())
 		}
 	}
 	all := make([]annotation, len(warnings))
@@ -156,19 +160,21 @@ func errorAnnotation(verdict receipt.Verdict, reason receipt.Reason, err error) 
 	return a
 }
 
-// worstFirst returns the indexes of run.Receipts: failed, blocked, then
-// passed, so that what a limit cuts off is what matters least.
+// worstFirst returns the indexes of run.Receipts: failed, blocked, passed,
+// then skipped, so that what a limit cuts off is what matters least.
 func worstFirst(run *receipt.Run) []int {
-	var failed, blocked, passed []int
+	var failed, blocked, passed, skipped []int
 	for i := range run.Receipts {
 		switch run.Receipts[i].Verdict {
 		case receipt.Passed:
 			passed = append(passed, i)
+		case receipt.Skipped:
+			skipped = append(skipped, i)
 		case receipt.Failed:
 			failed = append(failed, i)
 		default:
 			blocked = append(blocked, i)
 		}
 	}
-	return append(append(failed, blocked...), passed...)
+	return slices.Concat(failed, blocked, passed, skipped)
 }

@@ -70,7 +70,7 @@ func (l *Log) Notice(message string) {
 // Publish reports the message and the warnings, as annotations.
 func (l *Log) CheckEnded(r *receipt.Receipt) {
 	l.settle()
-	l.say(fmt.Sprintf("Check %s: %s in %s", text.Line(r.Check, maxName), console.Outcome(r.Verdict, r.Reason), text.Millis(r.ElapsedMs)))
+	l.say(fmt.Sprintf("Check %s: %s in %s", text.Line(r.Name(), maxName), console.Outcome(r.Verdict, r.Reason), text.Millis(r.ElapsedMs)))
 }
 
 // Close turns commands back on and closes the group. Call it before

@@ -3,6 +3,7 @@ package annotate
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -100,6 +101,12 @@ func boundedReceipt(r receipt.Receipt) (string, error) {
 		func() {},
 		func() { r.Source.Ignored = []string{} },
 		func() {
+			r.Gate, r.Runs = shortGate(r.Gate, 100), slices.Clone(r.Runs)
+			for i := range r.Runs {
+				r.Runs[i].Files = []receipt.Artifact{}
+			}
+		},
+		func() {
 			if r.Diagnostics = nil; r.Tests != nil {
 				counts := *r.Tests
 				counts.Failures, counts.Flakes, counts.Slowest, counts.Reports = []receipt.TestCase{}, nil, nil, []receipt.Report{}
@@ -109,6 +116,8 @@ func boundedReceipt(r receipt.Receipt) (string, error) {
 		func() { r.Artifacts, r.MissingArtifacts = []receipt.Artifact{}, []string{} },
 		func() { r.Plan.Check.Steps, r.Plan.Check.Env = nil, nil },
 		func() { r.Steps, r.Warnings = []receipt.Step{}, []string{} },
+		func() { r.Gate = shortGate(r.Gate, 5) },
+		func() { r.Judge, r.Metrics = nil, nil },
 	}
 	for _, cut := range cuts {
 		cut()

@@ -34,6 +34,7 @@ func (v *Review) CheckRun(i int, artifact Artifact, runURL string) CheckRun {
 	if r.Tests != nil {
 		c.Title += ": " + console.Counts(r.Tests)
 	}
+	unannotated := v.totals[i]
 	for _, f := range v.failures[i] {
 		if !f.located() {
 			continue
@@ -46,25 +47,28 @@ func (v *Review) CheckRun(i int, artifact Artifact, runURL string) CheckRun {
 		if note.Message == "" {
 			note.Message = note.Title
 		}
-		c.Notes = append(c.Notes, note)
+		if c.Notes = append(c.Notes, note); !f.aside {
+			unannotated--
+		}
 	}
-	p := page{Review: v, checks: []int{i}, artifact: artifact, unannotated: failureCount(r) - len(c.Notes)}
+	p := page{Review: v, checks: []int{i}, artifact: artifact, unannotated: unannotated}
 	c.Summary = p.render(postRoom, append([]section{{p.table, 15}}, p.results()...)...) + runLink(runURL)
 	return c
 }
 
 // Posted records that the i-th check run took its first n notes, so that no workflow command repeats them.
 func (v *Review) Posted(i, n int) {
-	// Failures with a line come first, in the order of the notes.
-	for j := range n {
-		v.failures[i][j].posted = true
+	for j := range v.failures[i] {
+		if f := &v.failures[i][j]; n > 0 && f.located() {
+			f.posted, n = true, n-1
+		}
 	}
 }
 
 // Comment is the Markdown of the pull request's comment.
 func (v *Review) Comment(artifact Artifact) string {
 	p := page{Review: v, checks: worstFirst(v.run), artifact: artifact}
-	return p.render(postRoom, append([]section{{p.headline, 100}, {p.table, 15}, {p.notRun, 100}}, p.results()...)...)
+	return p.render(postRoom, append([]section{{p.headline, 100}, {p.scoreboard, 15}, {p.table, 15}, {p.notRun, 100}}, p.results()...)...)
 }
 
 // CommentOn heads a comment with the step that it is about, and ends it with a link to the workflow run.

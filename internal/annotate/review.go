@@ -46,9 +46,11 @@ type Review struct {
 	repo Repository
 	// failures has a list for each receipt, the most telling first.
 	failures [][]failure
+	// totals counts each receipt's failures, listed or not.
+	totals []int
 }
 
-// failure is a failed test, a finding or a diagnostic.
+// failure is a failed test, a finding, a diagnostic or a gate's note.
 type failure struct {
 	receipt.TestCase
 	check string
@@ -57,20 +59,23 @@ type failure struct {
 	changed bool
 	// posted means that a check run shows it.
 	posted bool
+	// noted means that a gate speaks of it. An aside is a note that is no failure, and is only annotated.
+	noted, aside bool
 }
 
 // NewReview reads the run's failures, and puts them in order.
 func NewReview(run *receipt.Run, repo Repository) *Review {
-	v := &Review{run: run, repo: repo, failures: make([][]failure, len(run.Receipts))}
+	v := &Review{run: run, repo: repo, failures: make([][]failure, len(run.Receipts)), totals: make([]int, len(run.Receipts))}
 	for i := range run.Receipts {
-		v.failures[i] = v.readFailures(i)
+		v.failures[i], v.totals[i] = v.readFailures(i), failureCount(&run.Receipts[i])
+		v.addNotes(i)
 	}
 	return v
 }
 
 // HasFailures reports whether there is anything for Repository.Changed to put in order.
 func HasFailures(run *receipt.Run) bool {
-	return slices.ContainsFunc(run.Receipts, func(r receipt.Receipt) bool { return len(console.Failures(&r)) > 0 })
+	return slices.ContainsFunc(run.Receipts, func(r receipt.Receipt) bool { return len(console.Failures(&r))+len(gateNotes(&r)) > 0 })
 }
 
 func (v *Review) readFailures(i int) []failure {
@@ -81,7 +86,10 @@ func (v *Review) readFailures(i int) []failure {
 		all = all[:min(len(all), maxFailures)]
 	}
 	add := func(c receipt.TestCase) {
-		if all = append(all, v.newFailure(r.Check, c)); len(all) == 2*maxFailures {
+		if console.Allowed(r, c) {
+			c.Level = string(levelNotice)
+		}
+		if all = append(all, v.newFailure(r.Name(), c)); len(all) == 2*maxFailures {
 			trim()
 		}
 	}
@@ -128,7 +136,7 @@ func (v *Review) newFailure(check string, c receipt.TestCase) failure {
 	return f
 }
 
-// byInterest puts changed files first, then whatever has a line, and in each of those tests before findings.
+// byInterest puts regressions first, then changed files, then whatever has a line, and in each of those tests before findings.
 func byInterest(a, b failure) int {
 	first := func(a, b bool) int {
 		switch {
@@ -140,10 +148,12 @@ func byInterest(a, b failure) int {
 		return 1
 	}
 	return cmp.Or(
+		first(a.regression(), b.regression()),
 		first(a.changed && a.located(), b.changed && b.located()),
 		first(a.located(), b.located()),
 		first(a.Level == "", b.Level == ""),
 		first(a.level() == levelError, b.level() == levelError),
+		first(a.noted, b.noted),
 	)
 }
 

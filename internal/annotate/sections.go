@@ -47,8 +47,9 @@ func (p *page) failureList(room int) string {
 	var all []failure
 	total := 0
 	for _, i := range p.checks {
-		all, total = append(all, p.failures[i]...), total+failureCount(&p.run.Receipts[i])
+		all, total = append(all, p.failures[i]...), total+p.totals[i]
 	}
+	all = slices.DeleteFunc(all, func(f failure) bool { return f.aside })
 	if len(all) == 0 {
 		return ""
 	}
@@ -124,7 +125,7 @@ func (p *page) slowest(room int) string {
 	var all []failure
 	for n := range p.checks {
 		for _, c := range testsOf(p.receipt(n)).Slowest {
-			all = append(all, failure{TestCase: c, check: p.receipt(n).Check})
+			all = append(all, failure{TestCase: c, check: p.receipt(n).Name()})
 		}
 	}
 	if len(all) == 0 {
@@ -168,7 +169,7 @@ func (p *page) list(room int, title string, limit int, items func(*receipt.Recei
 	var lines []string
 	for n := range p.checks {
 		for _, item := range items(p.receipt(n)) {
-			lines = append(lines, fmt.Sprintf("- %s: %s\n", code(p.receipt(n).Check, maxName), item))
+			lines = append(lines, fmt.Sprintf("- %s: %s\n", code(p.receipt(n).Name(), maxName), item))
 		}
 	}
 	if len(lines) == 0 {

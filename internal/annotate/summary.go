@@ -53,14 +53,14 @@ func (p *page) render(room int, sections ...section) string {
 func (p *page) summary(room int) string {
 	const last = 1 << 10 // for the digest
 	return p.render(room-last, slices.Concat(
-		[]section{{p.headline, 100}, {p.table, 15}, {p.notRun, 100}}, p.results(), []section{{p.reproduce, 100}, {p.checkDetails, 100}},
+		[]section{{p.headline, 100}, {p.scoreboard, 15}, {p.table, 15}, {p.notRun, 100}}, p.results(), []section{{p.reproduce, 100}, {p.checkDetails, 100}},
 	)...) + p.digest(last)
 }
 
 // results are the sections that every page has.
 func (p *page) results() []section {
 	return []section{
-		{p.counts, 4}, {p.failureList, 55}, {p.reportProblems, 4}, {p.flaky, 3}, {p.denied, 3}, {p.slowest, 3}, {p.download, 100},
+		{p.counts, 4}, {p.gates, 20}, {p.failureList, 55}, {p.reportProblems, 4}, {p.flaky, 3}, {p.denied, 3}, {p.slowest, 3}, {p.download, 100},
 	}
 }
 
@@ -82,10 +82,12 @@ func fit(room int, heading string, count int, item func(n int) string, rest func
 }
 
 func (p *page) headline(int) string {
-	same := 0
+	same, skipped := 0, 0
 	for i := range p.run.Receipts {
 		if p.run.Receipts[i].Verdict == p.run.Summary.Verdict {
 			same++
+		} else if p.run.Receipts[i].Verdict == receipt.Skipped {
+			skipped++
 		}
 	}
 	count := text.Count(len(p.run.Receipts), "check")
@@ -93,6 +95,9 @@ func (p *page) headline(int) string {
 		count = fmt.Sprintf("%d of %s", same, count)
 	}
 	icon, word := badge(p.run.Summary.Verdict)
+	if skipped > 0 {
+		word += fmt.Sprintf(", %d skipped", skipped)
+	}
 	return fmt.Sprintf("### %s %s %s\n\n", icon, count, word)
 }
 
@@ -100,6 +105,8 @@ func badge(v receipt.Verdict) (icon, markdown string) {
 	switch v {
 	case receipt.Passed:
 		return "✅", string(v)
+	case receipt.Skipped:
+		return "⏭️", string(v)
 	case receipt.Failed:
 		return "❌", string(v)
 	case receipt.Blocked:
@@ -118,7 +125,7 @@ func row(r *receipt.Receipt) string {
 		why = append(why, "⚠️ "+text.Count(len(r.Warnings), "warning"))
 	}
 	icon, word := badge(r.Verdict)
-	return fmt.Sprintf("| %s | %s %s | %s | %s |\n", cell(code(r.Check, maxName)), icon, cell(word), text.Millis(r.ElapsedMs), cell(strings.Join(why, " ")))
+	return fmt.Sprintf("| %s | %s %s | %s | %s |\n", cell(code(r.Name(), maxName)), icon, cell(word), text.Millis(r.ElapsedMs), cell(strings.Join(why, " ")))
 }
 
 func details(run *receipt.Run, i int) string {
@@ -126,7 +133,7 @@ func details(run *receipt.Run, i int) string {
 	var b strings.Builder
 	icon, _ := badge(r.Verdict)
 	// Markdown is not read inside <summary>, so a code span would not protect the name.
-	fmt.Fprintf(&b, "<details><summary>%s %s</summary>\n\n", icon, htmlCode(r.Check, maxName))
+	fmt.Fprintf(&b, "<details><summary>%s %s</summary>\n\n", icon, htmlCode(r.Name(), maxName))
 
 	item := func(label, value string) {
 		if value = code(value, maxLine); value != "" {
@@ -151,10 +158,15 @@ func details(run *receipt.Run, i int) string {
 		item("Commit", r.Source.Commit)
 	}
 	item("With", strings.Join(console.Surroundings(r), "; "))
+	for _, f := range console.Provenance(r) {
+		for _, value := range f.Values[:min(len(f.Values), maxCompared)] {
+			item(capital(f.Label), value)
+		}
+	}
 	item("Backend", console.Backend(r.Sandbox))
 	item("Enforced", strings.Join(r.Sandbox.Enforced, ", "))
 	item("Artifacts not found", strings.Join(r.MissingArtifacts, ", "))
-	if n := len(r.Steps); n > 0 && r.Verdict != receipt.Passed {
+	if n := len(r.Steps); n > 0 && !r.Verdict.OK() {
 		item(fmt.Sprintf("Step %d, exit code %d", n, r.Steps[n-1].ExitCode), console.StepTitle(r, n-1))
 	}
 	b.WriteString("\n")

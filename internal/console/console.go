@@ -41,6 +41,8 @@ func (o Options) verdict(v receipt.Verdict, reason receipt.Reason) string {
 	switch v {
 	case receipt.Passed:
 		style = green
+	case receipt.Skipped:
+		style = faint
 	case receipt.Failed:
 		style = red
 	}

@@ -37,6 +37,10 @@ type Excerpt struct {
 // lastCommand is the one whose output best explains a receipt.
 func lastCommand(r *receipt.Receipt) (name string, step receipt.Step) {
 	switch n := len(r.Services); {
+	case r.Reason == receipt.JudgeBroken:
+		if r.Judge != nil && r.Judge.Step != nil {
+			return "the judge", *r.Judge.Step
+		}
 	case len(r.Steps) > 0:
 		return fmt.Sprint("step ", len(r.Steps)), r.Steps[len(r.Steps)-1]
 	case n > 0:
@@ -72,11 +76,11 @@ func Surroundings(r *receipt.Receipt) (lines []string) {
 
 // Excerpts returns the end of each stream on which the last step of
 // run.Receipts[i] wrote, at most lines lines and limit bytes of each. A check
-// that passed has none. A log that cannot be read is replaced by the reason,
+// that passed or was skipped has none. A log that cannot be read is replaced by the reason,
 // since the verdict has to be shown whatever became of the log.
 func Excerpts(run *receipt.Run, i, lines, limit int) []Excerpt {
 	r := &run.Receipts[i]
-	if r.Verdict == receipt.Passed {
+	if r.Verdict.OK() {
 		return nil
 	}
 	name, step := lastCommand(r)
@@ -106,6 +110,19 @@ func Excerpts(run *receipt.Run, i, lines, limit int) []Excerpt {
 	add("stdout", step.Stdout)
 	add("stderr", step.Stderr)
 	return excerpts
+}
+
+// Tally returns, for instance, "2 of 3 checks passed, 1 skipped".
+func Tally(run *receipt.Run) string {
+	counts := map[receipt.Verdict]int{}
+	for i := range run.Receipts {
+		counts[run.Receipts[i].Verdict]++
+	}
+	s := fmt.Sprintf("%d of %s passed", counts[receipt.Passed], text.Count(len(run.Receipts), "check"))
+	if n := counts[receipt.Skipped]; n > 0 {
+		s += fmt.Sprintf(", %d skipped", n)
+	}
+	return s
 }
 
 // NotRun returns the checks of the plan that left no receipt, so that a part

@@ -72,15 +72,24 @@ func (l *Log) CheckEnded(r *receipt.Receipt) {
 	l.endStreams()
 	failures := Failures(r)
 	for _, c := range failures[:min(len(failures), maxLiveFailures)] {
-		l.say(l.opts.paint(red, "failed:") + " " + failureLine(c))
+		label := l.opts.paint(red, "failed:")
+		if Allowed(r, c) {
+			label = l.opts.paint(faint, "failed, as the gate allows:")
+		}
+		l.say(label + " " + failureLine(c))
 	}
 	if more := len(failures) - maxLiveFailures; more > 0 {
 		l.say(l.opts.paint(faint, "`verify-action show` lists more failures"))
 	}
+	if g := r.Gate; g != nil {
+		for _, id := range g.Regressions[:min(len(g.Regressions), maxLiveFailures)] {
+			l.say(l.opts.paint(red, "regression:") + " " + text.Line(id, maxName))
+		}
+	}
 	for _, warning := range r.Warnings {
 		l.say(l.opts.paint(yellow, "warning:") + " " + text.Line(warning, maxLine))
 	}
-	line := fmt.Sprintf("==> %s: %s in %s", text.Line(r.Check, maxName), l.opts.verdict(r.Verdict, r.Reason), text.Millis(r.ElapsedMs))
+	line := fmt.Sprintf("==> %s: %s in %s", text.Line(r.Name(), maxName), l.opts.verdict(r.Verdict, r.Reason), text.Millis(r.ElapsedMs))
 	if r.Message != "" {
 		line += ". " + text.Line(r.Message, maxLine)
 	}

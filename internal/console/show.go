@@ -26,7 +26,12 @@ func Show(w io.Writer, run *receipt.Run, opts Options) error {
 		p.receipt(run, i)
 		p.WriteByte('\n')
 	}
+	p.scoreboard(run)
 	p.total(run)
+	return p.print(w)
+}
+
+func (p *page) print(w io.Writer) error {
 	// Two harmless fields side by side could still spell a command.
 	_, err := w.Write(text.Defuse(nil, p.Bytes(), new(text.Cursor)))
 	return err
@@ -43,15 +48,16 @@ func (p *page) field(label string, values ...string) {
 	if len(values) > maxItems {
 		values = append(values[:maxItems], fmt.Sprintf("and %d more, in receipt.json", len(values)-maxItems))
 	}
+	width := max(len(label), 9)
 	for _, value := range values {
-		fmt.Fprintf(p, "  %s %s\n", p.opts.paint(faint, fmt.Sprintf("%-9s", label)), text.Line(value, maxLine))
+		fmt.Fprintf(p, "  %s %s\n", p.opts.paint(faint, fmt.Sprintf("%-*s", width, label)), text.Line(value, maxLine))
 		label = ""
 	}
 }
 
 func (p *page) receipt(run *receipt.Run, i int) {
 	r := &run.Receipts[i]
-	fmt.Fprintf(p, "%s: %s in %s\n", p.opts.paint(bold, text.Line(r.Check, maxName)), p.opts.verdict(r.Verdict, r.Reason), text.Millis(r.ElapsedMs))
+	fmt.Fprintf(p, "%s: %s in %s\n", p.opts.paint(bold, text.Line(r.Name(), maxName)), p.opts.verdict(r.Verdict, r.Reason), text.Millis(r.ElapsedMs))
 	if r.Message != "" {
 		fmt.Fprintf(p, "  %s\n", text.Line(r.Message, maxLine))
 	}
@@ -77,6 +83,7 @@ func (p *page) receipt(run *receipt.Run, i int) {
 		p.field("not run", text.Count(left, "step"))
 	}
 	p.tests(r)
+	p.gate(r)
 	artifacts := make([]string, len(r.Artifacts))
 	for n, a := range r.Artifacts {
 		artifacts[n] = fmt.Sprintf("%s (%s)", text.Line(a.Path, maxName), text.Size(a.Bytes))
@@ -96,13 +103,7 @@ func (p *page) receipt(run *receipt.Run, i int) {
 }
 
 func (p *page) total(run *receipt.Run) {
-	passed := 0
-	for i := range run.Receipts {
-		if run.Receipts[i].Verdict == receipt.Passed {
-			passed++
-		}
-	}
-	fmt.Fprintf(p, "Verdict: %s, %d of %s passed\n", p.opts.verdict(run.Summary.Verdict, run.Summary.Reason), passed, text.Count(len(run.Receipts), "check"))
+	fmt.Fprintf(p, "Verdict: %s, %s\n", p.opts.verdict(run.Summary.Verdict, run.Summary.Reason), Tally(run))
 	p.field("not run", strings.Join(NotRun(run), ", "))
 	p.field("summary", run.Digest)
 }

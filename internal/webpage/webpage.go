@@ -26,23 +26,19 @@ const (
 
 type page struct {
 	*receipt.Run
-	Passed int
-	NotRun string
-	Checks []check
+	Tally      string
+	Scoreboard console.Table
+	NotRun     string
+	Checks     []check
 }
 
 type check struct {
 	*receipt.Receipt
-	Facts    []fact
-	Failures []receipt.TestCase
+	Facts, Comparison, Findings []console.Fact
+	Failures                    []receipt.TestCase
 	// Unlisted failures are only in tests.json.
 	Unlisted int
 	Steps    []step
-}
-
-type fact struct {
-	Label  string
-	Values []string
 }
 
 type step struct {
@@ -56,15 +52,13 @@ func Write(w io.Writer, run *receipt.Run) error {
 	t, err := template.New("").Funcs(template.FuncMap{
 		"line": func(s string) string { return text.Line(s, maxLine) }, "lines": func(s string) string { return text.Block(s, maxBlock) },
 		"outcome": console.Outcome, "counts": console.Counts, "place": console.Place, "millis": text.Millis, "count": text.Count,
+		"capital": capital, "folded": func(f console.Fact) bool { return f.Label == console.PassToPass },
 	}).Parse(source)
 	if err != nil {
 		return err
 	}
-	p := page{Run: run, NotRun: strings.Join(console.NotRun(run), ", ")}
+	p := page{Run: run, Tally: console.Tally(run), Scoreboard: console.ScoreTable(run), NotRun: strings.Join(console.NotRun(run), ", ")}
 	for i := range run.Receipts {
-		if run.Receipts[i].Verdict == receipt.Passed {
-			p.Passed++
-		}
 		p.Checks = append(p.Checks, checkOf(run, i))
 	}
 	rank := func(c check) int { return slices.Index([]receipt.Verdict{receipt.Blocked, receipt.Failed}, c.Verdict) }
@@ -74,19 +68,22 @@ func Write(w io.Writer, run *receipt.Run) error {
 
 func checkOf(run *receipt.Run, i int) check {
 	r := &run.Receipts[i]
-	c := check{Receipt: r, Failures: console.Failures(r)}
+	c := check{Receipt: r, Failures: console.Failures(r), Comparison: console.Comparison(r), Findings: console.Findings(r)}
 	if r.Tests != nil {
 		c.Unlisted = r.Tests.Failed - len(r.Tests.Failures)
 	}
 	add := func(label string, values ...string) {
 		if values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" }); len(values) > 0 {
-			c.Facts = append(c.Facts, fact{label, values})
+			c.Facts = append(c.Facts, console.Fact{Label: label, Values: values})
 		}
 	}
 	add("Started", r.StartedAt.UTC().Format(time.RFC3339))
 	add("Image", console.Image(r.Image)...)
 	add("Source", console.Source(r.Source)...)
 	add("With", console.Surroundings(r)...)
+	for _, f := range console.Provenance(r) {
+		add(capital(f.Label), f.Values...)
+	}
 	add("Backend", console.Backend(r.Sandbox))
 	add("Walls", strings.Join(r.Sandbox.Enforced, ", "))
 	add("Limits", console.Limits(r.Sandbox.Limits))
@@ -100,11 +97,17 @@ func checkOf(run *receipt.Run, i int) check {
 	for n, s := range r.Steps {
 		c.Steps = append(c.Steps, step{s, console.StepTitle(r, n), slices.Concat(logOf(run, i, "stdout", s.Stdout), logOf(run, i, "stderr", s.Stderr))})
 	}
+	if r.Judge != nil && r.Judge.Step != nil {
+		s := *r.Judge.Step
+		c.Steps = append(c.Steps, step{s, "the judge", slices.Concat(logOf(run, i, "stdout", s.Stdout), logOf(run, i, "stderr", s.Stderr))})
+	}
 	return c
 }
 
+func capital(label string) string { return strings.ToUpper(label[:1]) + label[1:] }
+
 func logOf(run *receipt.Run, i int, stream string, log receipt.Log) []console.Excerpt {
-	if log.KeptBytes == 0 {
+	if log.KeptBytes == 0 || log.Path == "" {
 		return nil
 	}
 	raw, err := run.Tail(i, log, maxLog)

@@ -82,11 +82,18 @@ func HostileRun(t *rapid.T, dir string) *receipt.Run {
 		Sandbox:   receipt.Sandbox{Enforced: []string{s()}},
 		Steps:     []receipt.Step{{Name: s()}, {Argv: []string{s()}}},
 		Artifacts: []receipt.Artifact{{Path: s()}}, MissingArtifacts: []string{s()},
+		Gate: &receipt.Gate{
+			Base: s(), FailToPass: []string{s()}, PassToPass: []string{s()}, Regressions: []string{s()}, Restored: []string{s()},
+		},
+		Patch: &receipt.Patch{Name: s(), SHA256: s()}, Waivers: []string{s()}, Runs: []receipt.SubRun{{Name: s(), Verdict: receipt.Verdict(s())}},
+		HeldOut: []receipt.Placed{{To: s(), SHA256: s()}}, Metrics: map[string]float64{s(): 1},
+		Judge: &receipt.Judge{SHA256: s(), Scores: map[string]receipt.Score{s(): {Reason: s(), Evidence: []receipt.Evidence{{Run: s(), Log: s()}}}}},
 	}
 	if rapid.Bool().Draw(t, "hostile verdict") {
 		r.Verdict = receipt.Verdict(s())
 	}
 	run := NewRun(t, dir, Check{Receipt: r, Stdout: s(), Stderr: s()})
+	run.Summary.Scoreboard = []receipt.Standing{{Patch: s(), SHA256: s(), Verdict: r.Verdict, Reason: r.Reason, Metrics: r.Metrics}}
 	run.Digest, run.Summary.Planned = s(), append(run.Summary.Planned, s())
 	return run
 }

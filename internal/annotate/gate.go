@@ -1,0 +1,121 @@
+package annotate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/receipt"
+)
+
+// maxCompared is how many tests of one list of a gate's are shown.
+const maxCompared = 200
+
+func gateNotes(r *receipt.Receipt) []receipt.TestCase {
+	if r.Gate == nil {
+		return nil
+	}
+	return r.Gate.Notes
+}
+
+// addNotes gives the i-th receipt's failures its gate's notes. A test that has both is shown once.
+func (v *Review) addNotes(i int) {
+	r := &v.run.Receipts[i]
+	failed := map[string]int{}
+	for n, f := range v.failures[i] {
+		failed[f.name()] = n
+	}
+	for _, c := range gateNotes(r) {
+		f := v.newFailure(r.Name(), c)
+		f.noted = true
+		if n, ok := failed[f.name()]; ok && f.name() != receipt.Withheld {
+			delete(failed, f.name())
+			old := &v.failures[i][n]
+			if !strings.Contains(f.Message, old.Message) {
+				f.Message = strings.TrimSpace(f.Message + "\n\n" + old.Message)
+			}
+			if old.located() {
+				f.path, f.changed, f.Line, f.Column = old.path, old.changed, old.Line, old.Column
+			}
+			*old = f
+			continue
+		}
+		if f.aside = !f.regression(); !f.aside {
+			v.totals[i]++
+		}
+		v.failures[i] = append(v.failures[i], f)
+	}
+	slices.SortStableFunc(v.failures[i], byInterest)
+}
+
+func (f failure) regression() bool { return f.noted && f.level() == levelError }
+
+func (p *page) scoreboard(room int) string {
+	t := console.ScoreTable(p.run)
+	if len(t.Rows) == 0 {
+		return ""
+	}
+	heading := "#### Scoreboard\n\n| | " + strings.Join(t.Header, " | ") + " |\n|" + strings.Repeat("---|", len(t.Header)+1) + "\n"
+	return fit(room, heading, len(t.Rows), func(n int) string {
+		icon, _ := badge(p.run.Summary.Scoreboard[n].Verdict)
+		line := "| " + icon + " |"
+		for _, value := range t.Rows[n] {
+			line += " " + cell(code(value, maxTitle)) + " |"
+		}
+		return line + "\n"
+	}, func(left int) string { return fmt.Sprintf("| | and %d more, in summary.json |\n", left) }) + "\n"
+}
+
+// gates gives each check that has something to show an equal share, so that one long list hides no other check's regressions.
+func (p *page) gates(room int) string {
+	var examined []*receipt.Receipt
+	for n := range p.checks {
+		if r := p.receipt(n); len(console.Comparison(r))+len(console.Findings(r)) > 0 {
+			examined = append(examined, r)
+		}
+	}
+	const least = 4 << 10
+	return fit(room, "", len(examined), func(n int) string {
+		return gate(examined[n], max((room-reserve)/len(examined), least))
+	}, func(left int) string { return andMore(left) + "\n" })
+}
+
+func gate(r *receipt.Receipt, room int) string {
+	s := "#### What was asked of " + code(r.Name(), maxName) + "\n\n"
+	lists := console.Comparison(r)
+	facts := slices.Concat(lists, console.Findings(r))
+	for n, f := range facts {
+		open, end := "**"+capital(f.Label)+"**\n\n", "\n"
+		if f.Label == console.PassToPass {
+			open, end = fmt.Sprintf("<details><summary>%s: %d</summary>\n\n", capital(f.Label), len(f.Values)), "\n</details>\n\n"
+		} else if n < len(lists) {
+			open = fmt.Sprintf("**%s: %d**\n\n", capital(f.Label), len(f.Values))
+		}
+		listed := min(len(f.Values), maxCompared)
+		unlisted := len(f.Values) - listed
+		s += fit((room-len(s))/(len(facts)-n)-reserve, open, listed,
+			func(n int) string { return "- " + code(f.Values[n], maxLine) + "\n" },
+			func(left int) string { unlisted += left; return "" })
+		if unlisted > 0 {
+			s += andMore(unlisted)
+		}
+		s += end
+	}
+	return s
+}
+
+func capital(label string) string { return strings.ToUpper(label[:1]) + label[1:] }
+
+// shortGate is a copy of g with at most limit items in each list, and no notes.
+func shortGate(g *receipt.Gate, limit int) *receipt.Gate {
+	if g == nil {
+		return nil
+	}
+	short := *g
+	for _, list := range []*[]string{&short.FailToPass, &short.WeakFailToPass, &short.PassToPass, &short.Regressions, &short.Waived, &short.Restored} {
+		*list = (*list)[:min(len(*list), limit)]
+	}
+	short.Notes = nil
+	return &short
+}
