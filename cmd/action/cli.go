@@ -33,7 +33,7 @@ func (s status) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
 func statusOf(verdict receipt.Verdict) status {
 	switch verdict {
-	case receipt.Passed:
+	case receipt.Passed, receipt.Skipped:
 		return statusPassed
 	case receipt.Failed:
 		return statusFailed
@@ -63,6 +63,7 @@ type commands struct {
 	Show     showCmd     `cmd:"" help:"Print receipts for a person."`
 	Report   reportCmd   `cmd:"" help:"Read test reports, and print their counts and failures."`
 	Download downloadCmd `cmd:"" help:"Fetch the receipts of a workflow run or a pull request."`
+	History  historyCmd  `cmd:"" help:"List, approve and rank the runs that run --history recorded."`
 	Doctor   doctorCmd   `cmd:"" help:"Prove the isolation on this machine."`
 	Cache    cacheCmd    `cmd:"" help:"Show or trim the cache."`
 
@@ -75,7 +76,7 @@ type commands struct {
 func newParser(a *app, cli *commands) *kong.Kong {
 	return kong.Must(cli, kong.Name("verify-action"), kong.Writers(a.stdout, a.stderr), kong.Vars{"version": version},
 		kong.Description("Run checks in an image pinned by digest, with no network and no capabilities, and get a verdict and a receipt.\n\n"+
-			"Exit status: 0 passed, 1 failed, 2 bad usage or plan, 3 blocked."))
+			"Exit status: 0 passed or skipped, 1 failed, 2 bad usage or plan, 3 blocked."))
 }
 
 func execute(a *app, args []string) status {
