@@ -126,8 +126,12 @@ func (e *export) start(ctx context.Context, head oid, shallow string) error {
 	if branch := strings.TrimSuffix(string(out), "\n"); strings.HasPrefix(branch, "refs/heads/") {
 		pointer, e.refs[branch] = "ref: "+branch, head
 	}
-	lender := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.Join(e.source.commonDir, "objects"))
-	return cmp.Or(e.write("config", settings), e.write("HEAD", pointer+"\n"), e.write("shallow", shallow), e.write("objects/info/alternates", `"`+lender+"\"\n"))
+	return cmp.Or(e.write("config", settings), e.write("HEAD", pointer+"\n"), e.write("shallow", shallow), e.write("objects/info/alternates", e.source.asAlternate()))
+}
+
+// asAlternate is the line by which another git folder borrows r's objects.
+func (r *repo) asAlternate() string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.Join(r.commonDir, "objects")) + "\"\n"
 }
 
 // addCommits returns the tree of each commit, with that of head first.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,7 +118,22 @@ type git struct {
 	*repo
 	program string
 	dir     string
+	// env adds to the usual environment and overrules it. timeout is gitTimeout if zero.
+	env     []string
+	timeout time.Duration
 }
+
+// gitError keeps what git said out of its text: that may hold host paths, and this may end up in a receipt.
+type gitError struct {
+	command, said string
+	exit          *exec.ExitError
+}
+
+func (e *gitError) Error() string {
+	return fmt.Sprintf("git %s ended with %v; `git status` should say why", e.command, e.exit)
+}
+
+func (e *gitError) Unwrap() error { return e.exit }
 
 // findGit searches PATH, but not the untrusted folder: `npm run`, for one, puts node_modules/.bin there.
 func findGit(untrusted string) string {
@@ -152,7 +168,8 @@ func (g git) usable() error {
 }
 
 func (g git) run(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, gitTimeout, fmt.Errorf("git %s did not end within %s", args[0], gitTimeout))
+	timeout := cmp.Or(g.timeout, gitTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("git %s did not end within %s", args[0], timeout))
 	defer cancel()
 	cmd := exec.CommandContext(ctx, g.program, append([]string{
 		"--no-pager",
@@ -170,9 +187,8 @@ func (g git) run(ctx context.Context, stdin string, args ...string) ([]byte, err
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		// What git says may hold host paths, and this may end up in a receipt.
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-			return nil, fmt.Errorf("git %s ended with %w; `git status` should say why", args[0], exit)
+			return nil, &gitError{command: args[0], said: stderr.buf.String(), exit: exit}
 		}
 		return nil, fmt.Errorf("git %s: %w", args[0], withoutPath(err))
 	}
@@ -204,7 +220,7 @@ func (g git) environ() []string {
 			env = append(env, name+"="+value)
 		}
 	}
-	return env
+	return append(env, g.env...)
 }
 
 type capped struct {

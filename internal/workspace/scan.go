@@ -26,7 +26,7 @@ type scanner struct {
 	warnings []string
 }
 
-func (s *Snapshot) scan(ctx context.Context, cacheDir string) error {
+func (s *Snapshot) scan(ctx context.Context, opts Options) error {
 	started := time.Now()
 	r, untrusted := findRepo(s.Dir), s.Dir
 	if r != nil {
@@ -38,9 +38,13 @@ func (s *Snapshot) scan(ctx context.Context, cacheDir string) error {
 	var hist *history
 	wg.Go(func() {
 		sc.git = findGit(untrusted)
-		hist = sc.loadHistory(ctx, r, "")
+		if opts.NoRepository {
+			hist = noHistory(s.Dir)
+		} else {
+			hist = sc.loadHistory(ctx, r, "")
+		}
 	})
-	wg.Go(func() { sc.cache = loadCache(cacheDir, s.Dir, untrusted, started) })
+	wg.Go(func() { sc.cache = loadCache(opts.CacheDir, s.Dir, untrusted, started) })
 	var err error
 	s.root, err = walk(ctx, s.Dir, slices.Concat(s.private, sc.mounts(s.private)))
 	wg.Wait()
@@ -60,6 +64,7 @@ func (s *Snapshot) scan(ctx context.Context, cacheDir string) error {
 	}
 	sc.cache.save()
 	s.Commit, s.Tree, s.Dirty = b.commit.String(), tree.String(), dirty
+	s.entries = b.entries
 	s.Warnings = sc.finalWarnings()
 	if sc.ignored > maxIgnored {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("git ignores %d paths, and source.ignored lists no more than the first %d", sc.ignored, maxIgnored))

@@ -29,6 +29,8 @@ type entry struct {
 	mode     mode
 	id       oid
 	children []entry
+	// dirty is set for a submodule whose files are not those of its commit.
+	dirty bool
 
 	// The rest is set for what must be hashed.
 	node      *node
@@ -45,7 +47,8 @@ type builder struct {
 	root      *node
 	top       *scope
 
-	files []*entry
+	entries []entry
+	files   []*entry
 	// absent counts the files that a sparse checkout leaves out.
 	absent         int
 	dirtySubmodule bool
@@ -68,7 +71,7 @@ func (b *builder) build(ctx context.Context) (tree oid, dirty bool, err error) {
 	if b.absent > 0 {
 		b.warn("this is a sparse checkout: %d of the files in source.tree were not there for the sandbox to see", b.absent)
 	}
-	tree = b.hashTree(entries)
+	tree, b.entries = b.hashTree(entries), entries
 	return tree, tree != b.tree || b.dirtySubmodule, nil
 }
 
@@ -163,16 +166,17 @@ func (b *builder) folder(ctx context.Context, n *node, tracked *indexNode, s *sc
 				b.dirtySubmodule = true
 				b.warn("the submodule %q is modified, and source.tree holds only its commit", n.path)
 			}
-			return entry{name: n.name(), mode: modeSubmodule, id: h.commit}, err
+			return entry{name: n.name(), mode: modeSubmodule, id: h.commit, dirty: dirty}, err
 		}
 	}
 	if tracked != nil && tracked.mode == modeSubmodule {
-		if n.err != nil || slices.ContainsFunc(n.children, func(c node) bool { return !c.hidden }) {
+		dirty := n.err != nil || slices.ContainsFunc(n.children, func(c node) bool { return !c.hidden })
+		if dirty {
 			b.dirtySubmodule = true
 			b.warn("the submodule %q is not checked out, but its folder holds files that are not part of source.tree", n.path)
 			b.leaveOut(n)
 		}
-		return entry{name: n.name(), mode: modeSubmodule, id: tracked.id}, nil
+		return entry{name: n.name(), mode: modeSubmodule, id: tracked.id, dirty: dirty}, nil
 	}
 	children, err := b.choose(ctx, n, tracked, s.enter(n.name()))
 	return entry{name: n.name(), mode: modeTree, children: children}, err

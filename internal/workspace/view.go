@@ -38,6 +38,19 @@ func (s *Snapshot) View(exclude []string) View {
 	return v.View
 }
 
+// Matches reports whether the globs, read as View reads them, name a path or a folder above it.
+// The path may be a link to a folder, so a glob with a trailing slash matches it too.
+func Matches(globs []string, name string) bool {
+	patterns, _ := parseExcludes(globs)
+	for name = path.Clean(name); name != "." && name != "/"; name = path.Dir(name) {
+		n := &node{path: name, kind: kindDir}
+		if slices.ContainsFunc(patterns, func(e exclusion) bool { return e.matches(n) }) {
+			return true
+		}
+	}
+	return false
+}
+
 type viewer struct {
 	View
 	owner   owner

@@ -26,6 +26,8 @@ type Options struct {
 	// Excludes are the lists that View will be given. Scan only refuses a bad
 	// glob in them, which View has no way to do.
 	Excludes [][]string
+	// NoRepository takes Dir for a plain folder, whatever repository it lies in.
+	NoRepository bool
 }
 
 // Snapshot is a workspace at one moment.
@@ -42,6 +44,8 @@ type Snapshot struct {
 	Warnings []string
 
 	root *node
+	// entries are those of Tree.
+	entries []entry
 	// private are the private paths inside Dir, relative to it.
 	private []string
 }
@@ -68,7 +72,7 @@ func Scan(ctx context.Context, opts Options) (*Snapshot, error) {
 			s.private = append(s.private, rel)
 		}
 	}
-	if err := s.scan(ctx, opts.CacheDir); err != nil {
+	if err := s.scan(ctx, opts); err != nil {
 		return nil, err
 	}
 	return s, nil
