@@ -1,0 +1,171 @@
+package gate
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/org/verify-action/internal/receipt"
+)
+
+// HeldOut knows the tests in held-out files.
+type HeldOut struct {
+	// Visible, if set, reports whether the change's own tree has a file or folder. That tells apart two places whose
+	// paths end alike, where a report gives only the end.
+	Visible func(path string) bool
+
+	files map[string][]byte
+	tests catalogue
+	// spelled are the names of tests in files of other languages.
+	spelled map[string]bool
+}
+
+// testNames matches a name where TAP, JUnit, bats, RSpec or a convention marks it as a test's.
+var testNames = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\bok \d+ (?:- )?(\w[\w .-]*\w)|<testcase\b[^<>]*?\bname=\\?["']([\w .-]+)|(?m:^)\s*(?:@test|it|test) ["']([^"'$#\n]+)["']|\b((?:test_|[Tt]est[A-Z])\w+)`)
+})
+
+// NewHeldOut takes the files by their paths in the sandbox's workspace.
+func NewHeldOut(files map[string][]byte) *HeldOut {
+	h := &HeldOut{files: files, spelled: map[string]bool{}}
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		known := len(h.tests.tests)
+		if h.tests.add(file, files[file]); len(h.tests.tests) > known {
+			continue
+		}
+		for _, match := range testNames().FindAllSubmatch(files[file], -1) {
+			h.spelled[string(bytes.Join(match[1:], nil))] = true
+		}
+	}
+	return h
+}
+
+// Name is the case's test as a held-out file spells it, or receipt.Withheld. No part of it comes from the report.
+func (h *HeldOut) Name(t receipt.TestCase) string {
+	for _, d := range h.tests.named(t) {
+		if !d.computed {
+			return d.name
+		}
+	}
+	for _, name := range []string{t.Name, stem(t.Name)} {
+		if h.spelled[name] {
+			return name
+		}
+	}
+	return receipt.Withheld
+}
+
+// Verify says why the held-out tests cannot be taken to have run, or nothing.
+func (h *HeldOut) Verify(cases []receipt.TestCase) (message string) {
+	seen := map[*definition]bool{}
+	var left []string
+	reported := 0
+	for _, t := range cases {
+		if t.Kind == finding || t.Kind == unloadable {
+			continue
+		}
+		if matched := h.claim(t, seen); matched || h.isInFiles(t) {
+			reported++
+			if t.Status != passed && t.Status != failed {
+				left = append(left, h.Name(t))
+			}
+		}
+	}
+	var missing []string
+	for _, d := range h.tests.tests {
+		if d.plain && !seen[d] {
+			missing = append(missing, d.name)
+		}
+	}
+	switch {
+	case reported == 0:
+		return "No held-out test was reported; the steps must run them, and write a report."
+	case len(left) > 0:
+		return fmt.Sprintf("Held-out tests must all run, but %s skipped (%s).", were(len(left)), some(left))
+	case len(missing) > 0:
+		return fmt.Sprintf("Held-out tests must all run, but %s not reported (%s).", were(len(missing)), some(missing))
+	}
+	return ""
+}
+
+// claim marks the test that the case is. Of several that fit as well it takes one, so each needs a case of its own.
+func (h *HeldOut) claim(t receipt.TestCase, seen map[*definition]bool) bool {
+	best, most := map[string]*definition{}, map[string]int{}
+	for _, d := range h.tests.named(t) {
+		n := fit(d, t)
+		if n == 0 || h.isVisible(d.path, t) {
+			continue
+		}
+		if n > most[d.name] || n == most[d.name] && seen[best[d.name]] {
+			best[d.name], most[d.name] = d, n
+		}
+		// In Python a later definition replaces one of the same name.
+		if other := best[d.name]; d.lang == python && other.path == d.path && other.scope == d.scope {
+			seen[d] = true
+		}
+	}
+	for _, d := range best {
+		seen[d] = true
+	}
+	return len(best) > 0
+}
+
+// isVisible reports whether the place that the report gives is one of the change's own, and only ends like the held-out file.
+func (h *HeldOut) isVisible(file string, t receipt.TestCase) bool {
+	if h.Visible == nil {
+		return false
+	}
+	own, suffix, said := file, "", suiteOf(t)
+	switch languageOf(file) {
+	case python:
+		name := strings.TrimSuffix(path.Base(file), ".py")
+		module, _, _ := strings.Cut(said+".", name+".")
+		said = strings.ReplaceAll(module, ".", "/") + name + ".py"
+	case golang:
+		own, suffix = path.Dir(file), "/"
+	case script:
+		if said, _, _ = strings.Cut(said, nest); languageOf(said) != script {
+			said = t.File
+		}
+	case annotated, other:
+		return false
+	}
+	// The runner may have started in any folder above the file, and the report may put a module's path in front.
+	for more := said != ""; more; _, said, more = strings.Cut(said, "/") {
+		isOwn := false
+		for dir := own; dir != "." && dir != "/"; {
+			dir = path.Dir(dir)
+			place := path.Join(dir, said)
+			isOwn = isOwn || place == own
+			if said != own && place != own && h.files[place] == nil && h.Visible(place+suffix) {
+				return true
+			}
+		}
+		if isOwn {
+			break
+		}
+	}
+	return false
+}
+
+// isInFiles is for tests that could not be made out: inherited, generated, or in another language.
+func (h *HeldOut) isInFiles(t receipt.TestCase) bool {
+	if h.spelled[t.Name] || h.spelled[stem(t.Name)] {
+		return true
+	}
+	for file, source := range h.files {
+		lang, bare := languageOf(file), strings.TrimSuffix(path.Base(file), path.Ext(file))
+		if lang != golang && fitFile(file, lang, t) > 1 && !h.isVisible(file, t) {
+			return true
+		}
+		if len(h.tests.tests) == 0 && (bytes.Contains(source, []byte(t.Name)) || bare != "" && strings.Contains(t.ID, bare)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,152 @@
+package gate
+
+import (
+	"crypto/sha256"
+	"path"
+	"strings"
+)
+
+type language int
+
+const (
+	// other is a file that is only searched for names: data, or a script.
+	other language = iota
+	python
+	golang
+	script
+	// annotated languages mark a test with an attribute, and put its body in braces.
+	annotated
+)
+
+func languageOf(file string) language {
+	switch path.Ext(file) {
+	case ".py":
+		return python
+	case ".go":
+		return golang
+	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
+		return script
+	case ".java", ".kt", ".cs", ".rs":
+		return annotated
+	}
+	return other
+}
+
+// token is a word, a quoted text without its quotes, or one other character.
+type token struct {
+	text         string
+	quote        byte
+	line, column int
+	// first is set if it starts a line, and depth counts the brackets around it.
+	first bool
+	depth int
+	// end is the index of the closing bracket for an opening one, and else the token's own.
+	end int
+}
+
+func (t token) is(text string) bool { return t.quote == 0 && t.text == text }
+func (t token) isWord() bool        { return t.quote == 0 && t.text != "" && isWordByte(t.text[0]) }
+
+func isWordByte(b byte) bool {
+	return b == '_' || b == '$' || b >= 0x80 || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
+}
+
+type tokens []token
+
+// at is the zero token outside the list.
+func (ts tokens) at(i int) token {
+	if i < 0 || i >= len(ts) {
+		return token{end: i}
+	}
+	return ts[i]
+}
+
+// tokenise drops comments and spaces. It takes any input, in linear time.
+func tokenise(source string, lang language) (ts tokens) {
+	source = strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n")
+	var open []int
+	line, lineStart, first := 1, 0, true
+	for i := 0; i < len(source); {
+		rest := source[i:]
+		t := token{line: line, column: i - lineStart, first: first, end: len(ts)}
+		size, keep := 1, false
+		switch b := rest[0]; {
+		case b == '\n':
+			first = true
+		case b <= ' ':
+		case strings.HasPrefix(rest, "\\\n"):
+			size = 2
+		case lang == python && b == '#', lang != python && strings.HasPrefix(rest, "//"):
+			comment, _, _ := strings.Cut(rest, "\n")
+			size = len(comment)
+		case lang != python && strings.HasPrefix(rest, "/*"):
+			comment, _, _ := strings.Cut(rest[2:], "*/")
+			size = min(len(comment)+4, len(rest))
+		case b == '"', b == '`', b == '\'' && (lang != annotated || strings.HasPrefix(rest[min(2, len(rest)):], "'")),
+			b == '/' && lang == script && startsValue(ts.at(len(ts)-1)):
+			t.text, size = quoted(rest, lang)
+			t.quote, keep = b, true
+		default:
+			for isWordByte(b) && size < len(rest) && isWordByte(rest[size]) {
+				size++
+			}
+			t.text, keep = rest[:size], true
+		}
+		if keep {
+			if len(open) > 0 && (t.is(")") || t.is("]") || t.is("}")) {
+				ts[open[len(open)-1]].end, open = len(ts), open[:len(open)-1]
+			}
+			t.depth = len(open)
+			if t.is("(") || t.is("[") || t.is("{") {
+				open = append(open, len(ts))
+			}
+			ts, first = append(ts, t), false
+		}
+		if last := strings.LastIndexByte(rest[:size], '\n'); last >= 0 {
+			line, lineStart = line+strings.Count(rest[:size], "\n"), i+last+1
+		}
+		i += size
+	}
+	return ts
+}
+
+// startsValue tells a regular expression from a division by what comes before the slash.
+func startsValue(before token) bool {
+	return before.quote == 0 && len(before.text) == 1 && strings.Contains("(,=:[!&|?{;", before.text) || before.is("return")
+}
+
+// quoted reads the text that s starts with. One that is not closed ends with its line.
+func quoted(s string, lang language) (content string, size int) {
+	mark := s[:1]
+	if triple := strings.Repeat(mark, 3); (lang == python || lang == annotated) && strings.HasPrefix(s, triple) {
+		mark = triple
+	}
+	for i := len(mark); i < len(s); i++ {
+		switch {
+		case s[i] == '\\' && (lang != golang || mark != "`"):
+			i++
+		case strings.HasPrefix(s[i:], mark):
+			return unescapeQuotes(s[len(mark):i]), i + len(mark)
+		case s[i] == '\n' && len(mark) == 1 && mark != "`":
+			return s[1:i], i
+		}
+	}
+	return s[len(mark):], len(s)
+}
+
+func unescapeQuotes(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, `\'`, `'`), `\"`, `"`)
+}
+
+// digest is blind to what formatters change: layout, comments, docstrings, the kind of quotes, and optional punctuation.
+func (ts tokens) digest(lang language) string {
+	h := sha256.New()
+	for i, t := range ts {
+		docstring := lang == python && t.quote != 0 && t.first && t.depth == 0 && (i+1 == len(ts) || ts[i+1].first)
+		if docstring || t.is(",") || t.is(";") || t.is("(") || t.is(")") {
+			continue
+		}
+		h.Write(append([]byte(t.text), 0, min(t.quote, 1)))
+	}
+	return string(h.Sum(nil))
+}
