@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -37,11 +38,39 @@ type Folder struct {
 	root    *os.Root
 	journal *journal
 	written atomic.Pointer[written]
+	// subs are closed with the folder.
+	subs sync.Map
 }
 
 type written struct {
 	receipt Receipt
 	sha256  string
+}
+
+// Dir is the folder's path on this machine.
+func (f *Folder) Dir() string { return f.root.Name() }
+
+// Sub makes a folder inside this one, for another receipt.
+func (f *Folder) Sub(name string) (*Folder, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(f.journal.record(f.name+"/"+name+"/"), f.root.MkdirAll(name, 0o755)); err != nil {
+		return nil, err
+	}
+	root, err := f.root.OpenRoot(name)
+	if err != nil {
+		return nil, err
+	}
+	f.subs.Store(name, root)
+	return &Folder{name: f.name + "/" + name, root: root, journal: f.journal}, nil
+}
+
+func (f *Folder) close() error {
+	for _, root := range f.subs.Range {
+		root.(*os.Root).Close()
+	}
+	return f.root.Close()
 }
 
 // Add copies r to a new file, which does not remain if that fails.
@@ -147,6 +176,12 @@ func normalized(r Receipt) Receipt {
 	r.Steps = orEmpty(r.Steps)
 	for i := range r.Steps {
 		r.Steps[i].Argv = orEmpty(r.Steps[i].Argv)
+	}
+	if r.Gate != nil {
+		g := *r.Gate
+		g.FailToPass, g.WeakFailToPass, g.PassToPass = orEmpty(g.FailToPass), orEmpty(g.WeakFailToPass), orEmpty(g.PassToPass)
+		g.Regressions, g.Waived = orEmpty(g.Regressions), orEmpty(g.Waived)
+		r.Gate = &g
 	}
 	check := &r.Plan.Check
 	check.Steps = orEmpty(check.Steps)

@@ -32,6 +32,9 @@ func (a *attempt) collectArtifacts(box sandbox.Box) error {
 		return fmt.Errorf("could not collect the artifacts: %w", err)
 	}
 	a.receipt.MissingArtifacts = result.Missing
+	if a.safeName != nil {
+		return nil
+	}
 	for _, skipped := range result.Skipped {
 		a.warn("The artifact %q was not collected: %s.", text.Line(skipped.Path, 200), skipped.Why)
 	}

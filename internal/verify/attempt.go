@@ -15,7 +15,6 @@ import (
 	"github.com/org/verify-action/internal/preset"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
-	"github.com/org/verify-action/internal/tempdir"
 	"github.com/org/verify-action/internal/text"
 	"github.com/org/verify-action/internal/workspace"
 )
@@ -29,24 +28,37 @@ type attempt struct {
 	folder  *receipt.Folder
 	receipt *receipt.Receipt
 	seen    observation
-	// phase is empty, unless this is a check's prepare.
-	phase string
+	// phase is empty, unless this is a check's prepare or judge. label is what the live log calls it.
+	phase, label string
+	// dir is where steps start, if not in the check's workdir.
+	dir string
+	// quiet keeps the steps' output from the live log. safeName is set if all that the code has a hand in is concealed.
+	quiet    bool
+	safeName func(receipt.TestCase) string
 
-	view     sandbox.View
-	temp     *tempdir.Dir
+	tree *tree
+	view sandbox.View
+	// moved is set once the checkout is known to have changed under the run.
+	moved    bool
+	scratch  scratch
 	started  []startedStep
 	services []*service
 	// spools hold each step's whole stdout, if that is a report.
 	spools []*spool
+
+	// cases are filled in if keepCases is set, and have no messages.
+	keepCases   bool
+	cases       []receipt.TestCase
+	metricsFile []byte
 }
 
 func (r *Runner) attempt(job Job, folder *receipt.Folder) *attempt {
 	id := make([]byte, 16)
 	_, _ = rand.Read(id)
-	a := &attempt{Runner: r, job: job, check: job.Check, folder: folder, seen: observation{check: job.Check},
+	a := &attempt{Runner: r, job: job, check: job.Check, folder: folder, label: job.name(), scratch: scratch{cacheDir: r.Workspace.CacheDir}, seen: observation{check: job.Check},
 		receipt: &receipt.Receipt{
 			SchemaVersion: receipt.SchemaVersion, ID: hex.EncodeToString(id), Check: job.Check.Name, Tool: r.Tool,
-			Plan:  receipt.Plan{Digest: r.Plan.Digest, From: r.Plan.From, Check: job.Check},
+			Plan:  receipt.Plan{Digest: r.Plan.Digest, From: r.Plan.From, Commit: r.Plan.Commit, Check: job.Check},
 			Image: receipt.Image{Ref: job.Check.Image, Digest: job.Image.Digest()},
 		}}
 	if job.Check.Prepare != nil {
@@ -57,22 +69,30 @@ func (r *Runner) attempt(job Job, folder *receipt.Folder) *attempt {
 	return a
 }
 
-func (a *attempt) run(ctx context.Context) *receipt.Receipt {
+func (a *attempt) run(ctx context.Context) {
 	started := time.Now()
-	if err := a.launch(ctx); ctx.Err() != nil && err != nil {
+	a.conclude(ctx, a.launch(ctx))
+	a.receipt.StartedAt, a.receipt.ElapsedMs = started.UTC().Truncate(time.Millisecond), time.Since(started).Milliseconds()
+}
+
+// conclude decides from what was seen. err is what kept the steps from starting, if anything.
+func (a *attempt) conclude(ctx context.Context, err error) {
+	if ctx.Err() != nil && err != nil {
 		a.seen.cancelled = true
 	} else if err != nil {
 		a.seen.obstacle = a.explain(err)
 	}
-	d, warnings := decide(a.seen)
-	if d.reason == receipt.ExitCode || d.reason == receipt.TestsFailed || d.reason == receipt.CommandNotFound || d.reason == receipt.Timeout {
+	d, warnings := decide(a.publicView())
+	if a.safeName == nil && a.phase == "" && slices.Contains([]receipt.Reason{receipt.ExitCode, receipt.TestsFailed, receipt.CommandNotFound, receipt.Timeout}, d.reason) {
 		d.message += a.presetHint()
 	}
+	a.settle(d)
+	a.receipt.Warnings = append(a.receipt.Warnings, warnings...)
+}
+
+func (a *attempt) settle(d decision) {
 	r := a.receipt
 	r.Verdict, r.Reason, r.Message, r.Retryable = d.reason.Verdict(), d.reason, d.message, d.retryable
-	r.Warnings = append(r.Warnings, warnings...)
-	r.StartedAt, r.ElapsedMs = started.UTC().Truncate(time.Millisecond), time.Since(started).Milliseconds()
-	return r
 }
 
 // launch does all that a check needs. It returns an error only if no step was started.
@@ -81,10 +101,7 @@ func (a *attempt) launch(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	var err error
-	if a.view, err = a.identifySource(ctx); err != nil {
-		return err
-	}
+	a.view = a.tree.view
 	// The backend comes before the image, so that nothing is fetched for a machine that cannot run it.
 	backend, err := a.admitBackend()
 	if err != nil {
@@ -97,7 +114,7 @@ func (a *attempt) launch(ctx context.Context) error {
 	if err := a.admitImage(image); err != nil {
 		return err
 	}
-	defer a.removeTemp()
+	defer a.scratch.remove()
 	spec, err := a.furnish(ctx, backend, image)
 	if err != nil {
 		return err
@@ -124,7 +141,7 @@ func (a *attempt) inSandbox(ctx context.Context, backend sandbox.Backend, spec s
 
 	closed := make(chan error)
 	go func() { closed <- box.Close() }()
-	if a.phase == "" {
+	if a.phase == "" && !a.tree.derived {
 		a.recheckSource(ctx)
 	}
 	if err := <-closed; err != nil {
@@ -133,20 +150,20 @@ func (a *attempt) inSandbox(ctx context.Context, backend sandbox.Backend, spec s
 	return nil
 }
 
-func (a *attempt) identifySource(ctx context.Context) (sandbox.View, error) {
+func (a *attempt) identifySource(ctx context.Context) (tree, error) {
 	if a.source == nil {
 		source, err := workspace.Scan(ctx, a.Workspace)
 		if err != nil {
-			return sandbox.View{}, err
+			return tree{}, err
 		}
 		a.source = source
 	}
-	view := a.source.View(a.check.Exclude)
+	view := a.source.View(a.job.hidden())
 	a.receipt.Source = receipt.Source{Commit: a.source.Commit, Tree: a.source.Tree, Dirty: a.source.Dirty, Ignored: view.Ignored}
 	for _, warning := range a.source.Warnings {
 		a.warn("%s", sentence(withoutHostPaths(warning, a.HostPaths)))
 	}
-	return sandbox.View{Dir: a.source.Dir, Hidden: view.Hidden, Foreign: view.Foreign}, nil
+	return tree{view: sandbox.View{Dir: a.source.Dir, Hidden: view.Hidden, Foreign: view.Foreign}, source: a.receipt.Source, snapshot: a.source}, nil
 }
 
 // recheckSource notices an edit on the host during the check. The view is no
@@ -155,8 +172,8 @@ func (a *attempt) recheckSource(ctx context.Context) {
 	now, err := workspace.Scan(ctx, a.Workspace)
 	if ctx.Err() != nil {
 		a.seen.cancelled = true
-	} else if err != nil || now.Tree != a.source.Tree || now.Dirty && !a.source.Dirty {
-		a.receipt.Source.Dirty = true
+	} else if then := a.tree.snapshot; !a.moved && (err != nil || now.Tree != then.Tree || now.Dirty && !then.Dirty) {
+		a.receipt.Source.Dirty, a.moved = true, true
 		a.warn("The checkout changed while the check ran, so it may have seen files that are not in the recorded tree.")
 	}
 	a.source = now
@@ -234,7 +251,7 @@ func (a *attempt) explain(err error) *decision {
 		}
 	}
 	public := withoutHostPaths(err.Error(), known)
-	if public != err.Error() {
+	if public != err.Error() && a.safeName == nil {
 		a.Log.Notice(err.Error())
 	}
 	reason, retryable := classify(err)

@@ -97,7 +97,7 @@ func decide(o observation) (decision, []string) {
 func firstReason(o observation) decision {
 	switch {
 	case o.cancelled:
-		return decision{receipt.Cancelled, "The run was cancelled before this check had finished.", true}
+		return cancelled()
 	case o.obstacle != nil:
 		return *o.obstacle
 	case o.timedOut:
@@ -123,19 +123,32 @@ func firstReason(o observation) decision {
 	switch {
 	case failedTests(o.tests) > 0:
 		return decision{reason: receipt.TestsFailed, message: testFailure(o.tests) + ", though no step exited with an error."}
-	case o.mishap != nil:
-		return *o.mishap
-	case len(o.steps) == 0 || len(o.steps) != len(o.planned()):
+	case o.mishap == nil && (len(o.steps) == 0 || len(o.steps) != len(o.planned())):
 		// A pass needs evidence of every step, not just the lack of a failure.
 		return decision{receipt.InternalError, fmt.Sprintf("Only %d of %s ran.", len(o.steps), text.Count(len(o.planned()), "step")), true}
-	case len(reportProblems(o.tests)) > 0:
-		return decision{reason: receipt.NoVerdict, message: reportProblems(o.tests)[0]}
-	case o.check.Network == plan.NetworkFail && len(o.network.Denied) > 0:
-		return decision{reason: receipt.NetworkAttempt, message: fmt.Sprintf("The check tried to reach %s, which `network: fail` forbids.", o.network.Denied[0])}
+	case o.besidesTests() != nil:
+		return *o.besidesTests()
 	case len(o.check.Steps) == 1:
 		return decision{message: "The step exited with status 0" + testSuccess(o.tests) + "."}
 	}
 	return decision{message: fmt.Sprintf("All %d steps exited with status 0%s.", len(o.check.Steps), testSuccess(o.tests))}
+}
+
+func cancelled() decision {
+	return decision{receipt.Cancelled, "The run was cancelled before this check had finished.", true}
+}
+
+// besidesTests is what stands in the way of a pass even if steps and tests ended as they should.
+func (o observation) besidesTests() *decision {
+	switch problems := reportProblems(o.tests); {
+	case o.mishap != nil:
+		return o.mishap
+	case len(problems) > 0:
+		return &decision{reason: receipt.NoVerdict, message: problems[0]}
+	case o.check.Network == plan.NetworkFail && len(o.network.Denied) > 0:
+		return &decision{reason: receipt.NetworkAttempt, message: fmt.Sprintf("The check tried to reach %s, which `network: fail` forbids.", o.network.Denied[0])}
+	}
+	return nil
 }
 
 // failure explains why step i did not succeed.

@@ -83,7 +83,7 @@ func (a *attempt) shareCertificates(d *door, env environment) error {
 	if err != nil || bundle == nil {
 		return err
 	}
-	dir, err := a.tempDir("ca")
+	dir, err := a.scratch.dir("ca")
 	if err != nil {
 		return err
 	}
@@ -96,13 +96,13 @@ func (a *attempt) shareCertificates(d *door, env environment) error {
 	return os.WriteFile(filepath.Join(dir, "bundle.pem"), bundle, 0o644)
 }
 
-// connect returns once the proxy answers in the sandbox.
-func (d *door) connect(ctx context.Context, session *sandbox.Session) error {
+// connect returns once the relay answers in the sandbox on port, which must be its last.
+func connect(ctx context.Context, session *sandbox.Session, relay *agent.Relay, port int) error {
 	waiting, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	err := session.Start(d.relay.Command, func(pid1.Exit) { giveUp() })
-	if err == nil && !awaitPort(ctx, waiting, session, proxyPort) {
-		err = errors.New("the proxy did not start in prepare's sandbox; raise `pids` or `memory` if they are very low")
+	err := session.Start(relay.Command, func(pid1.Exit) { giveUp() })
+	if err == nil && !awaitPort(ctx, waiting, session, port) {
+		err = errors.New("our relay did not start in the sandbox; raise `pids` or `memory` if they are very low")
 	}
 	return err
 }

@@ -26,7 +26,7 @@ func (a *attempt) dependencies(ctx context.Context, backend sandbox.Backend, ima
 	if p == nil {
 		return sandbox.View{}, nil
 	}
-	inputs, err := a.tempDir("inputs")
+	inputs, err := a.scratch.dir("inputs")
 	if err != nil {
 		return sandbox.View{}, err
 	}
@@ -81,12 +81,12 @@ func (a *attempt) fetchAttempt() *attempt {
 		Name: a.check.Name, Workdir: a.check.Workdir, Limits: a.check.Limits, Without: a.check.Without, Prepare: a.check.Prepare,
 		Steps: slices.Concat(plan.PresetSteps(a.preset.Fetch), a.check.Prepare.Steps),
 	}
-	return &attempt{Runner: a.Runner, check: c, folder: a.folder, phase: "prepare", seen: observation{check: c}, receipt: &receipt.Receipt{Sandbox: receipt.Sandbox{Backend: a.receipt.Sandbox.Backend}}}
+	return &attempt{Runner: a.Runner, check: c, folder: a.folder, phase: "prepare", label: a.label, scratch: scratch{cacheDir: a.Workspace.CacheDir}, seen: observation{check: c}, receipt: &receipt.Receipt{Sandbox: receipt.Sandbox{Backend: a.receipt.Sandbox.Backend}}}
 }
 
 // fetch runs prepare's steps behind the proxy, and keeps what they wrote only if all went well.
 func (a *attempt) fetch(ctx context.Context, backend sandbox.Backend, image *oci.Image, env environment, store prepare.Store, record *receipt.Prepare) (layer prepare.Layer, err error) {
-	defer a.removeTemp()
+	defer a.scratch.remove()
 	door, err := a.openDoor(env)
 	if err != nil {
 		return layer, &obstacle{receipt.PrepareFailed, sentence("prepare could not start: " + withoutHostPaths(err.Error(), a.HostPaths)), false}
@@ -98,7 +98,7 @@ func (a *attempt) fetch(ctx context.Context, backend sandbox.Backend, image *oci
 	err = a.inSandbox(ctx, backend, spec, func(session *sandbox.Session, box sandbox.Box) {
 		timed, cancel := context.WithTimeout(ctx, a.check.Limits.Timeout.Std())
 		defer cancel()
-		if err := door.connect(timed, session); err != nil {
+		if err := connect(timed, session, door.relay, proxyPort); err != nil {
 			a.noteMishap(err)
 		} else {
 			a.runSteps(ctx, timed, session, a.phase, a.check.Steps, env.list())

@@ -66,7 +66,13 @@ func (r *results) readReportsFolder(box sandbox.Box) error {
 		}
 	}
 	req := sandbox.Collection{Volume: sandbox.Reports, Dir: ".", Globs: []string{"."}, Unlocked: true}
-	return r.readFiles(box, req, plan.ReportsFolder, wanted, func(file sandbox.File, _ *bufio.Reader) bool { return file.Path == metricsName })
+	return r.readFiles(box, req, plan.ReportsFolder, wanted, func(file sandbox.File, content *bufio.Reader) bool {
+		if file.Path == metricsName {
+			// The parser refuses far less than this, and what was cut short.
+			r.metricsFile, _ = io.ReadAll(io.LimitReader(content, maxCompared))
+		}
+		return file.Path == metricsName
+	})
 }
 
 func (r *results) readWorkspace(box sandbox.Box) error {

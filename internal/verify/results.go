@@ -22,6 +22,9 @@ import (
 // maxReportCopies bounds, in bytes, the reports that are kept beside a receipt.
 const maxReportCopies = 32 << 20
 
+// maxCaseBytes bounds the memory of the cases that a gate compares.
+const maxCaseBytes = 320 << 20
+
 // results turns a check's reports into its receipt's tests.
 type results struct {
 	*attempt
@@ -29,13 +32,14 @@ type results struct {
 	checkout *os.Root
 	locator  *locate.Locator
 
-	// set and cases, which is tests.json, start with the first report.
-	set   *report.Set
-	cases *os.File
+	// set and list, which is tests.json, start with the first report.
+	set  *report.Set
+	list *os.File
 	// ran counts the cases that were not skipped.
-	ran     int
-	copied  int64
-	reports []receipt.Report
+	ran       int
+	copied    int64
+	caseBytes int
+	reports   []receipt.Report
 	// groups are reports that are judged together, by the index of the first; see groupOf.
 	groups map[string]*reportGroup
 }
@@ -60,10 +64,10 @@ func (a *attempt) readResults(ctx context.Context, box sandbox.Box) error {
 func (r *results) read(source report.Source, size int64, content io.Reader, optional bool) (bool, error) {
 	if r.set == nil {
 		var err error
-		if r.cases, err = r.folder.Create(receipt.TestsName); err != nil {
+		if r.list, err = r.folder.Create(receipt.TestsName); err != nil {
 			return false, err
 		}
-		r.set = report.NewSet(report.Options{Locator: r.locator, Cases: r.cases, Each: r.note})
+		r.set = report.NewSet(report.Options{Locator: r.locator, Cases: r.list, Each: r.note})
 	}
 	var kept *receipt.Artifact
 	if size <= maxReportCopies-r.copied {
@@ -105,7 +109,15 @@ func (r *results) read(source report.Source, size int64, content io.Reader, opti
 	return true, nil
 }
 
-func (r *results) note(_ receipt.TestCase, c format.Case) {
+func (r *results) note(t receipt.TestCase, c format.Case) {
+	if r.keepCases {
+		t.Message = ""
+		r.cases, r.caseBytes = append(r.cases, t), r.caseBytes+len(t.ID)+len(t.Name)+len(t.File)+200
+		if r.caseBytes > maxCaseBytes {
+			r.keepCases = false
+			r.problem("all reports", "they have more tests than a gate can compare, which is about a million; split the check")
+		}
+	}
 	if c.Status != format.Skipped {
 		r.ran++
 	}
@@ -140,7 +152,7 @@ func (r *results) finish() (err error) {
 	if r.set != nil {
 		tests, err = r.set.Close()
 		file, describeErr := r.folder.Describe(receipt.TestsName)
-		err, tests.Cases = errors.Join(err, r.cases.Close(), describeErr), (*receipt.Artifact)(&file)
+		err, tests.Cases = errors.Join(err, r.list.Close(), describeErr), (*receipt.Artifact)(&file)
 	}
 	for _, group := range r.groups {
 		if group.ran == 0 {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/org/verify-action/internal/oci"
@@ -35,7 +36,26 @@ type Job struct {
 	// ServiceImages has one entry for each service, which is zero for a command.
 	ServiceImages []oci.Ref
 	// Grafts are the check's mounts, found and allowed.
-	Grafts []sandbox.Graft
+	Grafts  []sandbox.Graft
+	Trusted Trusted
+	// Patch, if set, is applied to the source first.
+	Patch *Patch
+}
+
+func (j Job) name() string {
+	if j.Patch != nil {
+		return j.Check.Name + "@" + j.Patch.Name
+	}
+	return j.Check.Name
+}
+
+// hidden are the globs of all that no run of the job sees of the workspace.
+func (j Job) hidden() []string {
+	globs := slices.Clone(j.Check.Exclude)
+	for _, secret := range j.Trusted.Secret {
+		globs = append(globs, "/"+secret)
+	}
+	return globs
 }
 
 // Machine is how this machine isolates.
@@ -54,6 +74,7 @@ type Runner struct {
 	// Planned names every check of the plan, also those that are not run.
 	Planned   []string
 	Workspace workspace.Options
+	Change    Change
 	Images    *oci.Store
 	Progress  oci.Progress
 	// Machine returns the same, or the same error, each time.
@@ -72,13 +93,13 @@ type Runner struct {
 // summary. An error means that the evidence could not be written.
 func (r *Runner) Run(ctx context.Context, jobs []Job) (*receipt.Run, error) {
 	for _, job := range jobs {
-		folder, err := r.Out.Check(job.Check.Name)
+		folder, err := r.Out.Check(job.name())
 		if err != nil {
 			return nil, err
 		}
-		r.Log.CheckStarted(job.Check.Name)
+		r.Log.CheckStarted(job.name())
 		release := reserveRoom(folder)
-		result := r.attempt(job, folder).run(ctx)
+		result := r.examine(ctx, job, folder)
 		release()
 		if err := folder.Write(result); err != nil {
 			return nil, err
@@ -88,11 +109,12 @@ func (r *Runner) Run(ctx context.Context, jobs []Job) (*receipt.Run, error) {
 	return r.Out.Finish(r.Tool, r.Plan, r.Planned)
 }
 
+const reservedName = ".reserved"
+
 // reserveRoom holds disk space for the receipt and the summary, which logs and artifacts might otherwise use up.
 func reserveRoom(folder *receipt.Folder) (release func()) {
-	const name, size = ".reserved", 64 << 10
-	_, _ = folder.Add(name, io.LimitReader(rand.Reader, size))
-	return func() { _ = folder.Remove(name) }
+	_, _ = folder.Add(reservedName, io.LimitReader(rand.Reader, 64<<10))
+	return func() { _ = folder.Remove(reservedName) }
 }
 
 func (r *Runner) resolve(ctx context.Context, ref oci.Ref) (*oci.Image, error) {

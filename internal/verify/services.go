@@ -184,7 +184,7 @@ func (a *attempt) recordServices() {
 		var err error
 		s.entry.Stdout, s.entry.Stderr, err = s.logs.describe(a.folder)
 		a.noteMishap(err)
-		if !s.entry.Ready {
+		if !s.entry.Ready && a.safeName == nil {
 			a.Log.Stdout(s.logs.stdout.end(a.folder))
 			a.Log.Stderr(s.logs.stderr.end(a.folder))
 		}

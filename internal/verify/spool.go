@@ -34,3 +34,9 @@ func (s *spool) add(p []byte) {
 func (s *spool) reader() (io.Reader, error) { return io.NewSectionReader(s.file, 0, s.size), s.err }
 
 func (s *spool) close() { s.file.Close() }
+
+func (a *attempt) closeSpools() {
+	for _, s := range a.spools {
+		s.close()
+	}
+}

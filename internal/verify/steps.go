@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,9 +46,7 @@ func (a *attempt) runCheck(ctx context.Context, backend sandbox.Backend, session
 		a.noteMishap(errors.Join(a.readResults(ctx, box), a.collectArtifacts(box)))
 	}
 	a.recordServices()
-	for _, s := range a.spools {
-		s.close()
-	}
+	a.closeSpools()
 	a.seen.cancelled = a.seen.cancelled || ctx.Err() != nil
 }
 
@@ -58,16 +57,16 @@ func (a *attempt) runSteps(ctx, timed context.Context, session *sandbox.Session,
 			a.noteInterruption(ctx)
 			return false
 		}
-		logs, err := a.openLogs(strings.TrimPrefix(fmt.Sprint(phase, "-", i+1), "-"), true)
+		logs, err := a.openLogs(strings.TrimPrefix(fmt.Sprint(phase, "-", i+1), "-"), !a.quiet && a.safeName == nil)
 		if err != nil {
 			a.noteMishap(err)
 			return false
 		}
-		if phase == "" && slices.Contains(a.check.Reports, plan.StdoutReport) {
+		if a.phase == "judge" || phase == "" && slices.Contains(a.check.Reports, plan.StdoutReport) {
 			logs.stdout.whole = newSpool(a.Workspace.CacheDir)
 			a.spools = append(a.spools, logs.stdout.whole)
 		}
-		a.Log.StepStarted(strings.TrimSpace(a.check.Name+" "+phase), i+1, step.Title())
+		a.Log.StepStarted(strings.TrimSpace(a.label+" "+phase), i+1, step.Title())
 		outcome, runErr := a.runStep(timed, session, step, env, logs)
 		seen := stepSeen{Exit: outcome.Exit, before: a.seen.total}
 		a.seen.total, err = session.Counters()
@@ -105,7 +104,7 @@ func (a *attempt) openLogs(name string, live bool) (stepLogs, error) {
 func (a *attempt) runStep(ctx context.Context, session *sandbox.Session, step plan.Step, env []string, logs stepLogs) (sandbox.Outcome, error) {
 	argv := step.Command()
 	outcome, err := session.Run(ctx, pid1.Command{
-		Argv: argv, Env: env, Dir: path.Join(sandbox.Workspace, a.check.Workdir), Stdout: logs.stdout, Stderr: logs.stderr,
+		Argv: argv, Env: env, Dir: cmp.Or(a.dir, path.Join(sandbox.Workspace, a.check.Workdir)), Stdout: logs.stdout, Stderr: logs.stderr,
 	})
 	logs.stdout.showTail()
 	logs.stderr.showTail()

@@ -1,11 +1,11 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +14,6 @@ import (
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
-	"github.com/org/verify-action/internal/tempdir"
 	"github.com/org/verify-action/internal/text"
 )
 
@@ -31,9 +30,9 @@ func (a *attempt) spec(image *oci.Image) sandbox.Spec {
 func (a *attempt) furnish(ctx context.Context, backend sandbox.Backend, image *oci.Image) (spec sandbox.Spec, err error) {
 	spec = a.spec(image)
 	if a.check.Git {
-		dir, err := a.tempDir("git")
+		dir, err := a.scratch.dir("git")
 		if err == nil {
-			err = a.source.ExportGit(ctx, dir, a.hiddenFromHistory())
+			err = a.tree.snapshot.ExportGit(ctx, dir, a.hiddenFromHistory())
 		}
 		if err != nil {
 			return spec, fmt.Errorf("`git: true` cannot be given: %w", err)
@@ -52,8 +51,8 @@ func (a *attempt) furnish(ctx context.Context, backend sandbox.Backend, image *o
 
 // hiddenFromHistory has what the view hides, and the excluded paths that are gone by now.
 func (a *attempt) hiddenFromHistory() []string {
-	paths := slices.Clone(a.view.Hidden)
-	for _, glob := range a.check.Exclude {
+	paths := a.tree.snapshot.View(a.job.hidden()).Hidden
+	for _, glob := range a.job.hidden() {
 		paths = append(paths, strings.Trim(glob, "/"))
 	}
 	return slices.DeleteFunc(paths, func(p string) bool { return filepath.Base(p) == ".git" })
@@ -68,8 +67,8 @@ func (a *attempt) admitImage(image *oci.Image) error {
 	stale := func(format string, args ...any) error {
 		return &obstacle{reason: receipt.ImageStale, message: sentence(fmt.Sprintf(format, args...))}
 	}
-	dir := filepath.Join(a.view.Dir, context)
-	if resolved, err := filepath.EvalSymlinks(dir); errors.Is(err, fs.ErrNotExist) || err == nil && resolved != dir {
+	dir := cmp.Or(a.job.Trusted.ImageContext, filepath.Join(a.tree.snapshot.Dir, context))
+	if resolved, err := filepath.EvalSymlinks(dir); errors.Is(err, fs.ErrNotExist) || err == nil && resolved != dir && a.job.Trusted.ImageContext == "" {
 		return stale("the image-context %q is missing or a link; name the folder that the image is built from", context)
 	}
 	hash, err := imagecontext.Hash(dir)
@@ -80,22 +79,4 @@ func (a *attempt) admitImage(image *oci.Image) error {
 		return stale("the image was not built from %q as that is now (its label is %q); rebuild it with --label %s=%s, and pin it", context, text.Line(label, 80), imagecontext.Label, hash)
 	}
 	return nil
-}
-
-// tempDir makes a folder that lasts until removeTemp.
-func (a *attempt) tempDir(name string) (dir string, err error) {
-	if a.temp == nil {
-		if a.temp, err = tempdir.New(a.Workspace.CacheDir); err != nil {
-			return "", err
-		}
-	}
-	dir = filepath.Join(a.temp.Path, name)
-	return dir, os.Mkdir(dir, 0o755)
-}
-
-func (a *attempt) removeTemp() {
-	if a.temp != nil {
-		// The next run sweeps what is left.
-		_ = a.temp.Remove()
-	}
 }
