@@ -39,8 +39,24 @@ inputs:
     description: The plan to run when there is no `run`. Without it, .github/verify.yml in the workspace.
   checks:
     description: Which of the plan's checks to run, separated by commas or new lines. Without it, all.
+  base:
+    description: A revision whose merge base with HEAD the change is compared with. Without it, the event's base, or the default branch.
+  plan-from:
+    description: The commit to read the plan and its files from. Without it, the base on pull requests and in a merge queue, and otherwise the workspace.
+  patch:
+    description: Globs of patches, separated by commas or new lines. The checks run once on each.
+  label:
+    description: The change's labels, for `when` and `unless`, separated by commas or new lines. Without it, the pull request's.
+  waive:
+    description: What a maintainer accepts, any of regression, protect and plan. The receipt records it.
+  history:
+    description: A ledger to add a line to for each receipt.
+  note:
+    description: What this run tries, for the ledger.
+  parent:
+    description: The id of the run in the ledger that this one builds on.
   fail:
-    description: Whether a verdict other than `passed` fails the step, true or false.
+    description: Whether a verdict of `failed` or `blocked` fails the step, true or false.
     default: "true"
   binary:
     description: A verify-action binary to use, relative to the job's workspace, in place of the release's.
@@ -61,7 +77,7 @@ inputs:
   runtime:
     description: A runtime for the docker or podman backend, such as runsc.
   token:
-    description: The token for check runs and the comment. With an empty one, or one that may not write, annotations and the job summary still work.
+    description: The token for fetching the base, for check runs and for the comment. With an empty one, or one that may not write, annotations and the job summary still work.
     default: ${{ github.token }}
   comment:
     description: Set to true to keep one comment with the results on the pull request. The token must be allowed to write to pull requests.
@@ -77,7 +93,7 @@ inputs:
 
 outputs:
   verdict:
-    description: passed, failed (the code is at fault) or blocked (no judgement was possible).
+    description: passed, skipped (no check applied), failed (the code is at fault) or blocked (no judgement was possible).
   reason:
     description: Why the verdict is not `passed`, such as exit_code or image_unavailable.
   receipt:

@@ -36,6 +36,7 @@ func (c *actionCmd) Run(a *app) error {
 	if err = errors.Join(inputErr, err); err != nil {
 		err = usageError{err}
 	} else {
+		cmd.event = event{p.job, p.token}
 		log := annotate.NewLog(a.stdout)
 		run, err = cmd.verify(a, log, a.stdout)
 		if errors.Is(err, statusBlocked) {
@@ -129,12 +130,13 @@ func runFromInputs(a *app) (*runCmd, error) {
 	}
 	cli.Run.prove, cli.Run.flags = true, args[1:]
 	_, planErr := cli.Run.findPlan(cli.Run.Workspace)
+	fromCommit := input("plan-from") != "" || proposes(os.Getenv("GITHUB_EVENT_NAME"))
 	switch {
 	case input("run") != "":
 		cli.Run.script = &plan.Step{Run: rawInput("run"), Shell: input("shell")}
 	case input("shell") != "":
 		return nil, errors.New("the input `shell` goes with `run`; in a plan, set `shell` on the step")
-	case input("image") != "" && input("plan") == "" && planErr != nil:
+	case input("image") != "" && input("plan") == "" && !fromCommit && planErr != nil:
 		return nil, errors.New("the input `image` is set but `run` is empty, and there is no plan; say what to run with `run`")
 	}
 	return &cli.Run, nil

@@ -5,3 +5,5 @@ package main
 func planHandBack(_, _ string) func() { return func() {} }
 
 func ownedBy(string, int) bool { return false }
+
+func planHandBackFile(string) func() { return func() {} }

@@ -18,9 +18,8 @@ import (
 // their next checkout. A cache that is not in a folder of theirs is root's own,
 // and unpacked layers always are.
 func planHandBack(out, cache string) func() {
-	uid, uidErr := strconv.Atoi(os.Getenv("SUDO_UID"))
-	gid, gidErr := strconv.Atoi(os.Getenv("SUDO_GID"))
-	if os.Geteuid() != 0 || uidErr != nil || gidErr != nil || uid == 0 {
+	uid, gid, ok := sudoUser()
+	if !ok {
 		return func() {}
 	}
 	made, _ := missingFolders(out)
@@ -41,6 +40,26 @@ func planHandBack(out, cache string) func() {
 			giveTree(cache, filepath.Base(backend.LayerDir(cache)), uid, gid)
 		}
 	}
+}
+
+// planHandBackFile is planHandBack for a file, if it is new.
+func planHandBackFile(path string) func() {
+	uid, gid, ok := sudoUser()
+	if !ok || path == "" {
+		return func() {}
+	}
+	made, _ := missingFolders(path)
+	return func() {
+		for _, name := range made {
+			_ = os.Lchown(name, uid, gid)
+		}
+	}
+}
+
+func sudoUser() (uid, gid int, ok bool) {
+	uid, uidErr := strconv.Atoi(os.Getenv("SUDO_UID"))
+	gid, gidErr := strconv.Atoi(os.Getenv("SUDO_GID"))
+	return uid, gid, os.Geteuid() == 0 && uidErr == nil && gidErr == nil && uid != 0
 }
 
 // missingFolders returns dir and its parents as far as they do not exist, and the first that does.

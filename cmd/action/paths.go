@@ -68,10 +68,8 @@ func refuseSteered(ctx context.Context, root, dir, flag string) error {
 	if _, holds := within(resolved(dir), resolved(root)); holds {
 		return fmt.Errorf("%s is the workspace or holds it; name a folder of its own with %s", dir, flag)
 	}
-	for part := dir; part != filepath.Dir(part); part = filepath.Dir(part) {
-		if _, inside := within(resolved(root), resolved(filepath.Dir(part))); inside && isLink(part) {
-			return fmt.Errorf("%s is a link in the workspace, which could lead anywhere; remove it, or name another folder with %s", part, flag)
-		}
+	if link := linkIn(root, dir); link != "" {
+		return fmt.Errorf("%s is a link in the workspace, which could lead anywhere; remove it, or name another folder with %s", link, flag)
 	}
 	// Only the checkout can have put tracked files in it, and asking git takes time.
 	if _, inside := within(resolved(root), resolved(dir)); !inside && flag != "--out" {
@@ -98,6 +96,37 @@ func earlierReceipts(ctx context.Context, at places) []string {
 		return nil
 	}
 	return []string{dir}
+}
+
+// linkIn returns a link on the way to path that lies in root, or "".
+func linkIn(root, path string) string {
+	root = resolved(root)
+	for part := path; part != filepath.Dir(part); part = filepath.Dir(part) {
+		if _, inside := within(root, resolved(filepath.Dir(part))); inside && isLink(part) {
+			return part
+		}
+	}
+	return ""
+}
+
+// spelledWithin is within for a root with no links in its path. It follows links on the way to root, and none in it.
+func spelledWithin(root, path string) (string, bool) {
+	if parent := filepath.Dir(path); parent != path {
+		if rel, inside := spelledWithin(root, parent); inside {
+			return filepath.ToSlash(filepath.Join(rel, filepath.Base(path))), true
+		}
+	}
+	return within(root, resolved(path))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func isLink(path string) bool {
@@ -132,15 +161,22 @@ func publicPath(workspace, path string) string {
 // planFile is a plan's path: to open it, to name it to the user, and to name it in a receipt.
 type planFile struct{ path, display, public string }
 
-func (f planFlags) findPlan(workspace string) (planFile, error) {
+// namePlan reads nothing.
+func (f planFlags) namePlan(workspace string) (planFile, error) {
 	display := f.Plan
 	if display == "" {
 		display = filepath.Join(f.Workspace, plan.DefaultPath)
 	}
 	path, err := filepath.Abs(display)
+	return planFile{path, filepath.ToSlash(display), publicPath(workspace, path)}, err
+}
+
+func (f planFlags) findPlan(workspace string) (planFile, error) {
+	file, err := f.namePlan(workspace)
 	if err != nil {
 		return planFile{}, err
 	}
+	path, display := file.path, file.display
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && f.Plan == "" {
 		return planFile{}, fmt.Errorf("there is no plan at %s; write one, name another with --plan, or run one command: verify-action run --image REF -- COMMAND", display)
 	}
@@ -149,5 +185,5 @@ func (f planFlags) findPlan(workspace string) (planFile, error) {
 	if _, leads := within(resolved(workspace), resolved(path)); named && !leads {
 		return planFile{}, fmt.Errorf("the plan %s is a link that leaves the workspace; put the file itself there, or name its target with --plan", display)
 	}
-	return planFile{path, filepath.ToSlash(display), publicPath(workspace, path)}, nil
+	return file, nil
 }

@@ -162,7 +162,7 @@ func (p *publisher) postCheckRuns(ctx context.Context, client *github.Client, ru
 	}
 	for i := range run.Receipts {
 		r, words := &run.Receipts[i], review.CheckRun(i, p.env.Artifact, p.runURL())
-		check := github.CheckRun{Name: p.step.checkRunName(r.Check), Conclusion: conclusion(r, p.fail), Title: words.Title, Summary: words.Summary, ExternalID: r.ID}
+		check := github.CheckRun{Name: p.step.checkRunName(r.Name()), Conclusion: conclusion(r, p.fail), Title: words.Title, Summary: words.Summary, ExternalID: r.ID}
 		for _, note := range words.Notes {
 			check.Annotations = append(check.Annotations, github.Annotation(note))
 		}
@@ -186,6 +186,8 @@ func conclusion(r *receipt.Receipt, fail bool) string {
 	switch {
 	case r.Verdict == receipt.Passed:
 		return "success"
+	case r.Verdict == receipt.Skipped:
+		return "skipped"
 	case r.Reason == receipt.Cancelled:
 		return "cancelled"
 	case !fail:

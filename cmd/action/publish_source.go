@@ -107,7 +107,9 @@ func (c *runCmd) localCommand(prefix string) []string {
 	for _, flag := range c.flags {
 		switch name, value, _ := strings.Cut(flag, "="); name {
 		case "--workspace", "--out", "--cache-dir": // the runner's folders
-		case "--plan":
+		case "--base", "--plan-from", "--label": // below, as they turned out
+		case "--history", "--note", "--parent": // a repeat is no new entry
+		case "--plan", "--patch":
 			argv = append(argv, name+"="+fromRoot(value))
 		case "--image":
 			if ref, err := oci.ParseRef(value); err == nil && ref.Local() {
@@ -117,6 +119,15 @@ func (c *runCmd) localCommand(prefix string) []string {
 		default:
 			argv = append(argv, flag)
 		}
+	}
+	if c.usedBase != "" {
+		argv = append(argv, "--base="+c.usedBase)
+	}
+	if c.usedPlan != "" {
+		argv = append(argv, "--plan-from="+c.usedPlan)
+	}
+	for _, label := range c.labels() {
+		argv = append(argv, "--label="+label)
 	}
 	if c.script != nil {
 		argv = append(append(argv, "--"), c.script.Command()...)

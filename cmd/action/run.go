@@ -1,7 +1,8 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"io"
 	"os"
 	"sync"
@@ -19,6 +20,8 @@ type runCmd struct {
 	planFlags    `embed:""`
 	cacheFlags   `embed:""`
 	backendFlags `embed:""`
+	changeFlags  `embed:""`
+	recordFlags  `embed:""`
 	Check        []string `sep:"," placeholder:"NAME" help:"Run only this check. May be repeated."`
 	Image        string   `placeholder:"REF" help:"The image: NAME[:TAG]@sha256:…, oci:DIR[:TAG], docker-archive:FILE or docker-daemon:NAME."`
 	AllowTag     bool     `help:"Accept an image with no digest. The receipt then carries a warning."`
@@ -47,6 +50,8 @@ type runCmd struct {
 	prove bool
 	// flags are what the Action made of its inputs.
 	flags []string
+	// usedBase and usedPlan are the commits that --base and --plan-from came to, given or not.
+	usedBase, usedPlan string
 	// wrote is the out folder, once it is this run's and not an earlier one's.
 	wrote string
 }
@@ -57,6 +62,7 @@ func (c *runCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	_ = console.Scoreboard(a.stderr, run, consoleOptions(a.stderr)) // a reader that went away must not change a verdict
 	if len(run.Receipts) > 1 {
 		a.say(a.stderr, "%s; receipts are in %s", console.Outcome(run.Summary.Verdict, run.Summary.Reason), c.Out)
 	}
@@ -91,15 +97,18 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	if err := choice.Validate(); err != nil {
 		return nil, usageError{err}
 	}
-	p, from, err := c.loadPlan(at.workspace)
-	if err != nil {
-		return nil, usageError{err}
-	}
-	jobs, err := c.jobs(a.ctx, p, at)
+	recorder, err := c.recorder(at)
 	if err != nil {
 		return nil, usageError{err}
 	}
 	defer planHandBack(at.out, at.cache)()
+	defer planHandBackFile(recorder.path)()
+	repo := &repository{at: at, event: c.event}
+	defer repo.close()
+	runner, jobs, err := c.assemble(a.ctx, repo)
+	if err != nil {
+		return nil, err
+	}
 	store, err := oci.OpenStore(at.cache)
 	if err != nil {
 		return nil, err
@@ -123,15 +132,47 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 		}
 	}()
 
-	home, _ := os.UserHomeDir()
-	runner := &verify.Runner{
-		Tool: receipt.Tool{Version: version}, Plan: receipt.SummaryPlan{Digest: p.Digest, From: from}, Planned: p.Names(),
-		Workspace: workspace.Options{Dir: at.workspace, Private: append(earlierReceipts(a.ctx, at), at.out), CacheDir: at.cache},
-		Images:    store, Progress: progress,
-		Machine: machine,
-		Out:     out, Log: log, HostPaths: []string{at.workspace, at.out, at.cache, home},
+	private := append(earlierReceipts(a.ctx, at), at.out)
+	if recorder.path != "" {
+		private = append(private, recorder.path)
 	}
-	return runner.Run(a.ctx, jobs)
+	home, _ := os.UserHomeDir()
+	runner.Workspace = workspace.Options{Dir: at.workspace, Private: private, CacheDir: at.cache}
+	runner.Images, runner.Progress, runner.Machine = store, progress, machine
+	runner.Out, runner.Log, runner.HostPaths = out, log, []string{at.workspace, at.out, at.cache, home}
+	run, err := runner.Run(a.ctx, jobs)
+	if err != nil {
+		return nil, err
+	}
+	return run, recorder.record(run)
+}
+
+// assemble works out what is to run, and what it is compared with.
+func (c *runCmd) assemble(ctx context.Context, repo *repository) (*verify.Runner, []verify.Job, error) {
+	waived, err := c.waivers()
+	if err != nil {
+		return nil, nil, usageError{err}
+	}
+	e, err := c.loadExaminer(ctx, repo)
+	if err != nil {
+		return nil, nil, err
+	}
+	jobs, err := c.jobs(ctx, e)
+	if err != nil {
+		return nil, nil, cmp.Or(ctx.Err(), usageUnlessFull(err))
+	}
+	base, err := c.findBase(ctx, repo, jobs)
+	if err != nil {
+		return nil, nil, err
+	}
+	if base != nil {
+		c.usedBase = base.Commit
+	}
+	c.usedPlan = e.commit
+	return &verify.Runner{
+		Tool: receipt.Tool{Version: version}, Plan: e.origin, Planned: e.Names(),
+		Change: verify.Change{Base: base, Labels: c.labels(), Waived: waived, Warnings: e.warnings},
+	}, jobs, nil
 }
 
 func usageUnlessFull(err error) error {
@@ -139,40 +180,4 @@ func usageUnlessFull(err error) error {
 		return err
 	}
 	return usageError{err}
-}
-
-// loadPlan returns the plan with the flags applied, and where it came from.
-func (c *runCmd) loadPlan(workspace string) (p *plan.Plan, from string, err error) {
-	overrides := plan.Overrides{Image: c.Image, Workdir: c.Workdir, Env: c.Env, Artifacts: c.Artifact, Reports: c.Report, Network: c.Network, Without: c.Without, Limits: map[string]string{}}
-	for key, value := range map[string]string{
-		"timeout": c.Timeout, "memory": c.Memory, "cpus": c.CPUs, "pids": c.Pids, "disk": c.Disk, "shm": c.Shm, "log": c.Log,
-	} {
-		if value != "" {
-			overrides.Limits[key] = value
-		}
-	}
-	step, from := c.script, "inputs"
-	if argv := c.Argv; len(argv) > 0 {
-		if argv[0] == "--" {
-			argv = argv[1:]
-		}
-		step, from = &plan.Step{Argv: argv}, "flags"
-	}
-	switch {
-	case step != nil && c.Plan != "":
-		return nil, "", errors.New("both a plan and a command were given; drop one, or make the command a check of the plan")
-	case step != nil && c.Image == "":
-		return nil, "", errors.New("a command needs an image to run in; give one with --image, or the `image` input")
-	case step != nil:
-		p, err = plan.FromCommand(*step, overrides)
-		return p, from, err
-	}
-	file, err := c.findPlan(workspace)
-	if err != nil {
-		return nil, "", err
-	}
-	if p, err = plan.Load(file.path, file.display); err != nil {
-		return nil, "", err
-	}
-	return p, file.public, p.Apply(overrides)
 }

@@ -28,22 +28,28 @@ type Rules struct {
 	Private []string
 }
 
-// Resolve returns the folder or file that from names, with no links in its path. A relative one starts at the workspace.
-func (r Rules) Resolve(from string) (string, error) {
-	spelt := from
-	if rest, ok := strings.CutPrefix(from+"/", "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("%q cannot be found: %w", from, err)
-		}
-		spelt = filepath.Join(home, rest)
-	} else if !filepath.IsAbs(from) {
-		spelt = filepath.Join(r.Workspace, from)
+// ResolveCopy is Rules.Resolve for rel in a commit's files, which were written below root. Where root lies is no reason to refuse them.
+func ResolveCopy(from, root, rel string) (string, error) {
+	copied := filepath.Join(root, rel)
+	if resolved, err := filepath.EvalSymlinks(copied); err != nil || resolved != copied {
+		return "", fmt.Errorf("%q cannot be shown to the sandbox, as it is missing or leads through a link; name its target", from)
 	}
+	if why := cmp.Or(inCredentials("/"+rel), special(copied, searchDepth)); why != "" {
+		return "", refused(from, why)
+	}
+	return copied, nil
+}
+
+func refused(from, why string) error {
+	return fmt.Errorf("%q cannot be shown to the sandbox, as it %s; name a folder that holds only what the check needs", from, why)
+}
+
+// Resolve returns the folder or file that from names, with no links in its path. Spelt is from as an absolute path.
+func (r Rules) Resolve(from, spelt string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(spelt)
 	for _, p := range []string{spelt, cmp.Or(resolved, spelt)} {
 		if why := r.refusal(p); why != "" {
-			return "", fmt.Errorf("%q cannot be shown to the sandbox, as it %s; name a folder that holds only what the check needs", from, why)
+			return "", refused(from, why)
 		}
 	}
 	if err != nil {
@@ -57,11 +63,20 @@ func (r Rules) Resolve(from string) (string, error) {
 	return resolved, nil
 }
 
-func (r Rules) refusal(p string) string {
+func inCredentials(p string) string {
 	for _, name := range credentials() {
 		if strings.Contains(filepath.ToSlash(p)+"/", "/"+name+"/") {
 			return "is or lies in " + name + ", where credentials are kept"
 		}
+	}
+	return ""
+}
+
+func (r Rules) refusal(p string) string {
+	if why := inCredentials(p); why != "" {
+		return why
+	}
+	for _, name := range credentials() {
 		// The second finds .m2 by its settings.xml.
 		for _, inside := range []string{filepath.Join(p, name), filepath.Join(filepath.Dir(p), name)} {
 			if _, err := os.Lstat(inside); err == nil && holds(p, inside) {

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/workspace"
+)
+
+// maxLinks bounds the links that are followed to a commit's plan.
+const maxLinks = 8
+
+// revision gives the files of a commit. Its paths start at the top of the work tree, as a plan may lie above its workspace.
+type revision struct {
+	repo      *repository
+	revisions *workspace.Revisions
+	top       string
+	commit    string
+	// roots has the folder that each path was written below.
+	roots map[string]string
+}
+
+func (r *repository) revision(ctx context.Context, rev string) (*revision, error) {
+	if !workspace.InRepository(r.at.workspace) {
+		return nil, errors.New("the workspace is in no git repository")
+	}
+	top := workTree(r.at.workspace)
+	revisions, err := r.revisions(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := revisions.Resolve(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	return &revision{r, revisions, top, commit, map[string]string{}}, nil
+}
+
+// fork is where HEAD parted from this commit.
+func (r *revision) fork(ctx context.Context) (*revision, error) {
+	commit, err := r.revisions.MergeBase(ctx, r.commit)
+	return &revision{r.repo, r.revisions, r.top, commit, map[string]string{}}, err
+}
+
+// holds reports whether a host path is one of the repository's. A nil revision holds none.
+func (r *revision) holds(file string) (rel string, inside bool) {
+	if r == nil {
+		return "", false
+	}
+	return spelledWithin(r.top, file)
+}
+
+// export returns a folder that has rel below it, if the commit has.
+func (r *revision) export(ctx context.Context, rel string) (root string, found bool, err error) {
+	root, ok := r.roots[rel]
+	if !ok {
+		if root, err = r.repo.scratch(); err != nil {
+			return "", false, err
+		}
+		root = filepath.Join(root, "files")
+		if err := os.Mkdir(root, 0o755); err != nil {
+			return "", false, err
+		}
+		if _, err := r.revisions.Export(ctx, r.commit, []string{rel}, root); err != nil {
+			return "", false, err
+		}
+		r.roots[rel] = root
+	}
+	return root, exists(filepath.Join(root, rel)), nil
+}
+
+// readPlan follows the commit's own links, so that a plan behind one is not taken for none.
+func (r *revision) readPlan(ctx context.Context, rel, display string) (data []byte, found bool, err error) {
+	for range maxLinks {
+		file, part, err := r.nearest(ctx, rel)
+		switch {
+		case err != nil || part == ".":
+			return nil, false, err
+		case !isLink(file) && part != rel:
+			return nil, false, nil
+		case !isLink(file):
+			data, err := plan.ReadFile(file, display)
+			return data, true, err
+		}
+		target, err := os.Readlink(file)
+		if err != nil {
+			return nil, false, err
+		}
+		if rel = path.Join(path.Dir(part), filepath.ToSlash(target), strings.TrimPrefix(rel, part)); filepath.IsAbs(target) || !filepath.IsLocal(rel) {
+			break
+		}
+	}
+	return nil, false, fmt.Errorf("%s is a link that leads to no file of the repository; put the file itself there", display)
+}
+
+// nearest exports the longest part of rel that the commit has, which is "." if there is none.
+func (r *revision) nearest(ctx context.Context, rel string) (file, part string, err error) {
+	for part = rel; part != "."; part = path.Dir(part) {
+		if root, found, err := r.export(ctx, part); found || err != nil {
+			return filepath.Join(root, part), part, err
+		}
+	}
+	return "", part, nil
+}

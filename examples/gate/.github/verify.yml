@@ -1,0 +1,15 @@
+# On a pull request this file is read from the base, so a change cannot loosen it.
+# Try it on a branch with `verify-action run --base main --plan-from main --label bug`.
+# `verify-action pin` sets the image's digest to what its tag is now.
+version: 1
+image: golang:1.26
+checks:
+  # No test that passed may break or go.
+  tests:
+    prepare: go
+    gate: no-regression
+  # A bug fix must bring a test that fails without it.
+  fix:
+    when: {changed: ["*.go"], labels: [bug]}
+    prepare: go
+    gate: red-green
