@@ -25,9 +25,9 @@ import (
 
 // published is what the runner took from a step.
 type published struct {
-	outputs          map[string]string
-	errors, warnings []runnertest.Command
-	summary          string
+	outputs                   map[string]string
+	errors, warnings, notices []runnertest.Command
+	summary                   string
 }
 
 // capture also checks what holds on every outcome.
@@ -71,11 +71,13 @@ func capture(t runnertest.T, dir string, publish func(Env) error) published {
 			p.errors = append(p.errors, c)
 		case c.Name == "warning":
 			p.warnings = append(p.warnings, c)
+		case c.Name == "notice":
+			p.notices = append(p.notices, c)
 		default:
 			t.Fatal("unexpected command", c)
 		}
 	}
-	if len(log.Text) > 0 || log.Stopped || len(p.errors) > 10 || len(p.warnings) > 10 {
+	if len(log.Text) > 0 || log.Stopped || len(p.errors) > 10 || len(p.warnings) > 10 || len(p.notices) > 10 {
 		t.Fatal("stdout is not ten annotations a level at most:", stdout.String())
 	}
 	if len(summary) == 0 || len(summary) >= 1<<20 {

@@ -86,11 +86,11 @@ func gate(r *receipt.Receipt, room int) string {
 	lists := console.Comparison(r)
 	facts := slices.Concat(lists, console.Findings(r))
 	for n, f := range facts {
-		open, end := "**"+capital(f.Label)+"**\n\n", "\n"
+		open, end := capital(f.Label)+":\n\n", "\n"
 		if f.Label == console.PassToPass {
 			open, end = fmt.Sprintf("<details><summary>%s: %d</summary>\n\n", capital(f.Label), len(f.Values)), "\n</details>\n\n"
 		} else if n < len(lists) {
-			open = fmt.Sprintf("**%s: %d**\n\n", capital(f.Label), len(f.Values))
+			open = fmt.Sprintf("%s: %d\n\n", capital(f.Label), len(f.Values))
 		}
 		listed := min(len(f.Values), maxCompared)
 		unlisted := len(f.Values) - listed

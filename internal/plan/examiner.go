@@ -155,11 +155,17 @@ func oneOf(valid ...string) func(string) (string, error) {
 	}
 }
 
-// words reads a list of texts, or a single one.
+// words reads a list of texts, or a string with one on each line.
 func (d *decoder) words(n *node, key string) (words []string) {
 	d.items(n, key, maxEntries, func(item *node) {
-		if word, ok := d.text(item, "an item of "+key); ok {
-			words = appendNew(words, word)
+		text, ok := d.text(item, "an item of "+key)
+		if ok && strings.TrimSpace(text) == "" {
+			d.fail(item, "an item of %s is empty; give it a value or remove it", key)
+		}
+		for line := range strings.Lines(text) {
+			if word := strings.TrimSpace(line); word != "" {
+				words = appendNew(words, word)
+			}
 		}
 	})
 	return words
@@ -172,6 +178,9 @@ func (d *decoder) named(n *node, key string, read func(name string, value *node)
 		return
 	}
 	for _, p := range n.pairs {
+		if strings.TrimSpace(p.key.text) == "" {
+			d.fail(n, "a name in %s is empty", key)
+		}
 		read(p.key.text, p.value)
 	}
 }
@@ -210,7 +219,12 @@ func (d *decoder) judge(n *node) *Judge {
 	if !d.object(n, "judge", append([]field{
 		{"from", func(n *node) { d.set(&j.From, n, "from", cleanHostPath) }},
 		{"image", func(n *node) { d.image(n, &j.Image, &j.ImageAt) }},
-		{"runs", func(n *node) { j.Runs = int(d.number(n, "runs", 0, maxJudgeRuns)) }},
+		{"runs", func(n *node) {
+			runs := d.number(n, "runs", 0, maxJudgeRuns)
+			if j.Runs = int(runs); runs != math.Trunc(runs) && !d.failed[n] {
+				d.fail(n, "runs is %g; write a whole number", runs)
+			}
+		}},
 		{"min", func(n *node) {
 			j.Min = map[string]float64{}
 			d.named(n, "min", func(name string, n *node) { j.Min[name] = d.number(n, "min", 0, 1) })

@@ -173,6 +173,8 @@ func (d *decoder) places(n *node, key string) (places []Mount) {
 			{"to", func(n *node) { d.set(&m.To, n, "to", cleanTarget) }},
 		}) && (item.get("from") == nil || item.get("to") == nil) {
 			d.fail(item, "an item of %s needs both from, on the host, and to, in the sandbox", key)
+		} else if m.To != "" && slices.ContainsFunc(places, func(other Mount) bool { return other.To == m.To }) {
+			d.fail(item, "two items of %s go to %s, where one would hide the other; move one", key, quote(m.To))
 		}
 		places = append(places, m)
 	})
