@@ -22,6 +22,22 @@ jobs:
           go-version-file: go.mod
       - run: .ci/run
 
+  suites:
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test-engines, test-examples]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+        with:
+          go-version-file: go.mod
+      - run: make ${{ matrix.target }}
+
   action:
     strategy:
       fail-fast: false

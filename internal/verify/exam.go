@@ -160,10 +160,10 @@ func (e *exam) runOther(ctx context.Context, name string, job Job, t tree) (*att
 func (e *exam) publish() error {
 	var errs []error
 	for _, run := range e.others {
-		folder, dir := run.folder, "runs/"+run.name
+		dir := "runs/" + run.name
 		if e.private != nil {
-			var err error
-			if folder, err = e.public.Sub(dir); err != nil {
+			folder, err := e.public.Sub(dir)
+			if err != nil {
 				errs = append(errs, err)
 				continue
 			}

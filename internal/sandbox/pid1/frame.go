@@ -20,10 +20,10 @@ func Become(uid int) string { return fmt.Sprint("_VERIFY_ACTION_BECOME=", uid) }
 // WatchRoom makes the first process watch the free space of a folder's file system. It is one more environment entry.
 func WatchRoom(dir string) string { return "_VERIFY_ACTION_WATCH=" + dir }
 
-// LeastRoom, read as a file, is the fewest free bytes that WatchRoom has seen, in decimal.
+// LeastRoom can be read as a file. It is the fewest free bytes that WatchRoom has seen, in decimal.
 const LeastRoom = "least-room"
 
-// Self, as a command's first argument, runs the first process's own binary, which is in no image.
+// Self as a command's first argument runs the first process's own binary, which is in no image.
 const Self = "/proc/self/exe"
 
 // kind numbers a frame, as the enums in pid1_linux.c do.
