@@ -183,7 +183,7 @@ func (h *History) baseline(q Query) (*float64, error) {
 	isNumber := err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 	r, err := h.Find(q.Baseline)
 	if isNumber && (err != nil || len(q.Baseline) < longID) {
-		return &number, nil
+		return &number, nil //nolint:nilerr // it is a number, so it need not be an id
 	} else if err != nil {
 		return nil, fmt.Errorf("--baseline is a number or an id: %w", err)
 	}

@@ -41,6 +41,8 @@ type judgement struct {
 type court struct {
 	*exam
 	trees map[string]tree
+	// shown is the copy of the check's folder that the judge sees as /receipt.
+	shown string
 	clock *pausableTimer
 	// busy is held during a run; closed is set under it once the judge has ended.
 	busy   sync.Mutex
@@ -94,9 +96,6 @@ func (e *exam) askJudge(ctx context.Context) (judgement, error) {
 	}
 	maps.Copy(record.Scores, scores)
 	reason, message := judge.Hold(planned.Min, scores)
-	if reason != "" && e.check.Conceals() {
-		reason, message = judge.Hold(planned.Min, withoutWords(scores))
-	}
 	return judgement{decision{reason: reason, message: message}, measured}, nil
 }
 
@@ -124,8 +123,9 @@ func (c *court) exhibits(ctx context.Context) ([]sandbox.Graft, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.shown = dir
 	soFar, err := json.Marshal(c.head.receipt)
-	err = errors.Join(err, workspace.CopyTree(c.folder.Dir(), []string{reservedName}, dir), os.MkdirAll(filepath.Join(dir, "artifacts"), 0o755))
+	err = errors.Join(err, workspace.CopyTree(c.folder.Dir(), []string{reservedName}, dir), os.MkdirAll(filepath.Join(dir, "artifacts"), 0o755), os.MkdirAll(filepath.Join(dir, "runs"), 0o755))
 	return append(grafts, sandbox.Graft{Source: dir, Target: "/receipt"}), errors.Join(err, os.WriteFile(filepath.Join(dir, receipt.ReceiptName), soFar, 0o644))
 }
 
@@ -180,9 +180,10 @@ func (c *court) grant(ctx context.Context, req judge.Request) (judge.Answer, err
 	defer c.clock.resume()
 	c.asked++
 	name, job := fmt.Sprint("judge-", c.asked), c.job
-	if job.Check.Artifacts = req.Artifacts; req.Step != nil {
-		job.Check.Steps, job.Check.Reports = []plan.Step{*req.Step}, nil
+	if req.Step != nil {
+		job.Check.Steps, job.Check.Reports, job.Check.Artifacts = []plan.Step{*req.Step}, nil, nil
 	}
+	job.Check.Artifacts = append(append([]string{}, job.Check.Artifacts...), req.Artifacts...)
 	dir, err := c.scratch.dir(name)
 	for i, file := range slices.Sorted(maps.Keys(req.Files)) {
 		source := filepath.Join(dir, fmt.Sprint(i))
@@ -193,6 +194,9 @@ func (c *court) grant(ctx context.Context, req judge.Request) (judge.Answer, err
 		return judge.Answer{}, err
 	}
 	run, err := c.runOther(ctx, name, job, t)
+	if err == nil {
+		err = workspace.CopyPaths(c.folder.Dir(), []string{"runs/" + name}, c.shown)
+	}
 	if err != nil {
 		return judge.Answer{}, err
 	}

@@ -50,6 +50,12 @@ func (e *exam) isTest(c workspace.Change) bool {
 func (e *exam) derive(ctx context.Context, name string, putBack []string) (tree, error) {
 	t := e.candidate
 	putBack = slices.Concat(putBack, e.restored)
+	for _, change := range e.changes {
+		// Only a submodule changes as a folder. Left empty, it would make every test look red.
+		if info, err := os.Lstat(filepath.Join(t.view.Dir, change.Path)); change.Kind == workspace.Modified && err == nil && info.IsDir() && slices.Contains(putBack, change.Path) {
+			return t, &obstacle{reason: receipt.NoVerdict, message: fmt.Sprintf("The change moves the submodule %q, whose files as the base has them are not at hand; update it in a change of its own, which `unless` can leave out.", text.Line(change.Path, 200))}
+		}
+	}
 	dir, err := e.scratch.dir("tree-" + name)
 	if err == nil {
 		err = workspace.CopyTree(t.view.Dir, slices.Concat(t.view.Hidden, putBack), dir)

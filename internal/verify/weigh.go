@@ -43,7 +43,7 @@ func (e *exam) weigh(ctx context.Context) error {
 			return err
 		}
 	}
-	if verdict.reason == receipt.JudgeBroken {
+	if verdict.reason.Verdict() == receipt.Blocked {
 		head.object(verdict.reason, verdict.message)
 	}
 	if len(e.check.Metrics) > 0 || verdict.measured != nil {
