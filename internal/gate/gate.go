@@ -145,6 +145,8 @@ func (c *comparison) headFault() verdict {
 		return refuse(receipt.NoVerdict, "No test was reported, and this gate compares tests; have the runner write a report to $VERIFY_REPORTS.")
 	case own.reason == receipt.TestsFailed && c.Gate == plan.GateNoRegression:
 		return verdict{c.Head.Masked, c.Head.MaskedMessage}
+	case own.reason == "":
+		return verdict{}
 	}
 	return own
 }
