@@ -19,6 +19,31 @@ type Answer struct {
 	Name           string
 	Receipt        *receipt.Receipt
 	Stdout, Stderr string
+	// Read, if set, returns one of the receipt's artifacts.
+	Read func(path string) ([]byte, error)
+}
+
+// maxContent bounds the bytes of artifacts in one reply.
+const maxContent = 8 << 20
+
+// artifact carries its content, since a backend need not show a file that is added to /receipt while the judge runs.
+type artifact struct {
+	receipt.Artifact
+	Base64 []byte `json:"base64"`
+}
+
+func (a Answer) artifacts() []artifact {
+	list, room := []artifact{}, int64(maxContent)
+	for _, file := range a.Receipt.Artifacts {
+		entry := artifact{Artifact: file}
+		if a.Read != nil && file.Bytes <= room {
+			if data, err := a.Read(file.Path); err == nil {
+				entry.Base64, room = data, room-file.Bytes
+			}
+		}
+		list = append(list, entry)
+	}
+	return list
 }
 
 // reply is an Answer as the judge gets it.
@@ -28,11 +53,11 @@ type reply struct {
 	Reason  receipt.Reason  `json:"reason"`
 	Message string          `json:"message"`
 	// ExitCode is the last step's, or nil if none was started.
-	ExitCode  *int               `json:"exitCode"`
-	Stdout    string             `json:"stdout"`
-	Stderr    string             `json:"stderr"`
-	Tests     *receipt.Tests     `json:"tests"`
-	Artifacts []receipt.Artifact `json:"artifacts"`
+	ExitCode  *int           `json:"exitCode"`
+	Stdout    string         `json:"stdout"`
+	Stderr    string         `json:"stderr"`
+	Tests     *receipt.Tests `json:"tests"`
+	Artifacts []artifact     `json:"artifacts"`
 }
 
 type refusal struct {
@@ -91,7 +116,7 @@ func (h *handler) serve(ctx context.Context, w http.ResponseWriter, request Requ
 	r := answer.Receipt
 	out := reply{
 		Name: answer.Name, Verdict: r.Verdict, Reason: r.Reason, Message: r.Message, Stdout: answer.Stdout, Stderr: answer.Stderr,
-		Tests: r.Tests, Artifacts: append([]receipt.Artifact{}, r.Artifacts...),
+		Tests: r.Tests, Artifacts: answer.artifacts(),
 	}
 	if len(r.Steps) > 0 {
 		out.ExitCode = &r.Steps[len(r.Steps)-1].ExitCode

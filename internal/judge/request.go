@@ -68,6 +68,9 @@ func parseRequest(body []byte) (r Request, err error) {
 	if err != nil {
 		return r, err
 	}
+	if len(r.Artifacts) > 0 {
+		r.Artifacts = p.Checks[0].Artifacts
+	}
 	if ownStep {
 		r.Step = &p.Checks[0].Steps[0]
 	}

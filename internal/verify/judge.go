@@ -22,6 +22,7 @@ import (
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/text"
 	"github.com/org/verify-action/internal/workspace"
 )
 
@@ -30,6 +31,8 @@ const (
 	judgePort   = 3130
 	// maxAnswerLog bounds, in bytes, what a judge is told of each stream of a run.
 	maxAnswerLog = 1 << 20
+	// maxJudgeQuote bounds, in bytes, what a message repeats of a judge that failed.
+	maxJudgeQuote = 300
 )
 
 type judgement struct {
@@ -79,6 +82,11 @@ func (e *exam) askJudge(ctx context.Context) (judgement, error) {
 	if r := a.receipt; r.Verdict == receipt.Blocked && r.Reason != receipt.CommandNotFound {
 		return judgement{}, &obstacle{r.Reason, r.Message, r.Retryable}
 	} else if r.Reason != "" {
+		if record.Step != nil {
+			if last := text.LastLines(text.Tail(logText(e.folder, record.Step.Stderr), maxJudgeQuote), 1); last != "" {
+				return broken(r.Message + " Its last line on stderr: " + last)
+			}
+		}
 		return broken(r.Message)
 	}
 	output, err := a.spools[0].reader()
@@ -200,7 +208,14 @@ func (c *court) grant(ctx context.Context, req judge.Request) (judge.Answer, err
 	if err != nil {
 		return judge.Answer{}, err
 	}
-	answer := judge.Answer{Name: name, Receipt: run.receipt}
+	answer := judge.Answer{Name: name, Receipt: run.receipt, Read: func(path string) ([]byte, error) {
+		file, err := run.folder.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return io.ReadAll(file)
+	}}
 	if steps := slices.Concat(run.receipt.Setup, run.receipt.Steps); len(steps) > 0 {
 		answer.Stdout, answer.Stderr = logText(run.folder, steps[len(steps)-1].Stdout), logText(run.folder, steps[len(steps)-1].Stderr)
 	}
