@@ -230,7 +230,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 		if len(p.errors) != 1 || len(p.warnings) != 1 || len(p.errors[0].Properties) != 1 || p.outputs["verdict"] == "passed" {
 			t.Fatalf("got %+v", p)
 		}
-		checkRendering(t, p.summary, map[string]int{"h3": 1, "table": 1, "tr": 2, "td": 4, "details": 1, "summary": 1, "ul": 1})
+		checkRendering(t, p.summary, map[string]int{"h3": 1, "table": 2, "tr": 4, "td": 14, "details": 2, "summary": 2, "ul": 8})
 	})
 }
 

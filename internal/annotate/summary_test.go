@@ -91,6 +91,7 @@ want &lt;nil&gt;
 Digest of summary.json: 'sha256:summary'
 
 `, "'", "`")
+	want = strings.Replace(want, "step 1`s", "step 1's", 1)
 	if diff := cmp.Diff(want, publishReview(t, NewReview(run, Repository{})).summary); diff != "" {
 		t.Error(diff)
 	}

@@ -20,18 +20,19 @@ type Table struct {
 	Rows   [][]string
 }
 
-// ScoreTable words a run's scoreboard, without the columns that no patch has a value for.
+// ScoreTable words a run's scoreboard, without scores or metrics if no patch has any.
 func ScoreTable(run *receipt.Run) Table {
 	t := Table{Header: []string{"Patch", "Verdict", "Checks", "Tests passed", "Tests failed", "Fail-to-pass", "Regressions", "Score", "Hash", "Metrics"}}
 	for _, s := range run.Summary.Scoreboard {
-		hash := text.Line(s.SHA256[:min(len(s.SHA256), shortHash)], maxName)
+		hash := fmt.Sprintf("%.*s", shortHash, text.Line(s.SHA256, maxName))
 		t.Rows = append(t.Rows, []string{
 			text.Line(s.Patch, maxName), Outcome(s.Verdict, s.Reason), fmt.Sprintf("%d/%d", s.ChecksPassed, s.Checks),
 			strconv.Itoa(s.TestsPassed), strconv.Itoa(s.TestsFailed), strconv.Itoa(s.FailToPass), strconv.Itoa(s.Regressions),
 			score(s.MeanScore, ""), hash, text.Line(strings.Join(metricLines(s.Metrics), ", "), maxName),
 		})
 	}
-	for n := len(t.Header) - 1; n >= 0; n-- {
+	for _, optional := range []string{"Score", "Metrics"} {
+		n := slices.Index(t.Header, optional)
 		if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[n] != "" }) {
 			t.Header = slices.Delete(t.Header, n, n+1)
 			for i := range t.Rows {
@@ -74,7 +75,8 @@ func (p *page) scoreboard(run *receipt.Run) {
 			}
 			line.WriteString(cell + gap)
 		}
-		p.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+		// Indented, so that no patch's name can pass for a verdict.
+		p.WriteString("  " + strings.TrimRight(line.String(), " ") + "\n")
 	}
 	p.WriteByte('\n')
 }

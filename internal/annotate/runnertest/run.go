@@ -57,7 +57,7 @@ func NewRun(t T, dir string, checks ...Check) *receipt.Run {
 			r.Steps[n-1].Stdout, r.Steps[n-1].Stderr = write("stdout", c.Stdout), write("stderr", c.Stderr)
 		}
 		s := &run.Summary
-		if s.Verdict == receipt.Passed || (s.Verdict != receipt.Failed && r.Verdict == receipt.Failed) {
+		if (s.Verdict == receipt.Passed && !r.Verdict.OK()) || (s.Verdict != receipt.Failed && r.Verdict == receipt.Failed) {
 			s.Verdict, s.Reason = r.Verdict, r.Reason
 		}
 		s.Planned = append(s.Planned, r.Check)
