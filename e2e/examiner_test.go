@@ -90,6 +90,31 @@ func TestPlanFromAndLocalImages(t *testing.T) {
 	}
 }
 
+func TestPlanFromRefusesASubmodule(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).plan(mainCheck(`held-out: [{from: sub, to: t}], steps: [{run: x}]`))
+	sub := *p
+	sub.dir = p.path("sub")
+	sub.plan(mainCheck(`steps: [{run: x}]`)).commit()
+	p.proposed()
+	p.run("run", "--plan-from=main").exits(2, "held-out", "is a submodule")
+	p.run("run", "--plan-from=main", "--plan=sub/.github/verify.yml").exits(3, "lies in a submodule")
+}
+
+func TestPlanFromTakesTheJudgeAndTheImageContextFromTheCommit(t *testing.T) {
+	t.Parallel()
+	const score = `echo '{"scores": {"ok": {"score": %d, "reason": "as written", "evidence": [{"run": "head"}]}}}'`
+	p := sandboxed(t).plan(mainCheck(`judge: {from: judge, argv: [sh, score], min: {ok: 1}}, steps: [{run: "true"}]`)+"  built: {image-context: docker, steps: [{run: x}]}\n").
+		write("judge/score", fmt.Sprintf(score, 0)).write("docker/Dockerfile", "FROM a\n")
+	p.proposed()
+	hash := strings.TrimSpace(p.run("context-hash", "docker").exits(0).stdout.String())
+	p.write("judge/score", fmt.Sprintf(score, 1)).write("docker/Dockerfile", "FROM b\n").commit()
+	p.run("run", "--check=main").expect("")
+	r := p.run("run", "--plan-from=main")
+	r.expect(receipt.JudgeScore)
+	contains(t, r.receipt("built").Message, hash)
+}
+
 func TestAFirstPlanGetsNothingOfTheHost(t *testing.T) {
 	t.Parallel()
 	p, outside := sandboxed(t), tempDir(t)
@@ -186,4 +211,20 @@ func TestActionOnAPullRequestRunsTheBasesPlanInAShallowClone(t *testing.T) {
 	action(lost, "bug").exits(3, "the plan must come from the base")
 	action("", "bug").exits(3, "the plan must come from the base")
 	action(lost, "bug", "INPUT_IMAGE="+p.image, "INPUT_RUN=true").expect("")
+}
+
+func TestPresetGoGateExample(t *testing.T) {
+	p, proxy := onGo(t)
+	must(t, os.CopyFS(p.dir, os.DirFS(filepath.Join(repository, "examples/gate"))))
+	p.change(".github/verify.yml", "golang:1.26", p.image).fetchFrom("go", proxy).fetchFrom("go", proxy).proposed()
+	p.change("ledger.go", "people < 1", "people < 1 || people > 1000")
+	r := p.run("run", "--plan-from=main", "--check=fix", "--label=bug").exits(1)
+	if got := r.receipt("fix"); got.Reason != receipt.NotRed {
+		r.fatal("a fix with no test is " + string(got.Reason))
+	}
+	p.write("crowd_test.go", "package ledger\n\nimport \"testing\"\n\nfunc TestCrowd(t *testing.T) {\n\tif _, err := Split(1, 1001); err == nil {\n\t\tt.Fail()\n\t}\n}\n")
+	r = p.run("run", "--plan-from=main", "--label=bug").exits(0)
+	if got := r.receipt("fix").Gate; got == nil || len(got.FailToPass) != 1 {
+		t.Errorf("gate: %+v", got)
+	}
 }

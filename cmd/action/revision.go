@@ -82,6 +82,8 @@ func (r *revision) readPlan(ctx context.Context, rel, display string) (data []by
 		switch {
 		case err != nil || part == ".":
 			return nil, false, err
+		case isSubmodule(file):
+			return nil, false, fmt.Errorf("%s lies in a submodule, whose files the commit does not hold; move it into the repository", display)
 		case !isLink(file) && part != rel:
 			return nil, false, nil
 		case !isLink(file):
@@ -97,6 +99,12 @@ func (r *revision) readPlan(ctx context.Context, rel, display string) (data []by
 		}
 	}
 	return nil, false, fmt.Errorf("%s is a link that leads to no file of the repository; put the file itself there", display)
+}
+
+// isSubmodule is for an exported path. Git keeps no other empty folder.
+func isSubmodule(exported string) bool {
+	entries, err := os.ReadDir(exported)
+	return err == nil && len(entries) == 0 && !isLink(exported)
 }
 
 // nearest exports the longest part of rel that the commit has, which is "." if there is none.

@@ -58,6 +58,8 @@ func (e *examiner) committed(ctx context.Context, from, file string) (root, rel 
 		return "", "", err
 	case found && linkIn(root, filepath.Join(root, rel)) != "", !found && linkIn(e.trusted.top, file) != "":
 		return "", "", fmt.Errorf("%q leads through a link in the workspace; name its target", from)
+	case found && isSubmodule(filepath.Join(root, rel)):
+		return "", "", fmt.Errorf("%q is a submodule, whose files the plan's commit does not hold; check it out outside the repository, and name that folder", from)
 	case found:
 		return root, rel, nil
 	}
