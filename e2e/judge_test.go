@@ -161,10 +161,9 @@ func TestPatchJudgesEachCandidateAlone(t *testing.T) {
 
 func TestExamplesEvaluationScoresItsCandidates(t *testing.T) {
 	t.Parallel()
-	p, _ := onDebian(t)
+	p, _, index := onPython(t)
 	must(t, os.CopyFS(p.dir, os.DirFS(filepath.Join(repository, "examples/evaluation"))))
-	// This image has pytest already.
-	r := p.change(".github/verify.yml", "    prepare: pip\n", "").run("run", "--image", p.image, "--patch", "candidates/*.patch").exits(1)
+	r := p.fetchFrom("pip", index).run("run", "--image", p.image, "--patch", "candidates/*.patch").exits(1)
 	r.expectEach(map[string]receipt.Reason{
 		"fix@sum-parts": "", "fix@special-case": receipt.TestsFailed, "fix@always-equal": receipt.JudgeScore, "fix@stale": receipt.PatchFailed,
 	})
