@@ -183,6 +183,19 @@ func normalized(r Receipt) Receipt {
 		g.Regressions, g.Waived = orEmpty(g.Regressions), orEmpty(g.Waived)
 		r.Gate = &g
 	}
+	r.Runs = slices.Clone(r.Runs)
+	for i := range r.Runs {
+		r.Runs[i].Files = orEmpty(r.Runs[i].Files)
+	}
+	if r.Judge != nil {
+		j := *r.Judge
+		j.Scores = map[string]Score{}
+		for name, s := range r.Judge.Scores {
+			s.Evidence = orEmpty(s.Evidence)
+			j.Scores[name] = s
+		}
+		r.Judge = &j
+	}
 	check := &r.Plan.Check
 	check.Steps = orEmpty(check.Steps)
 	check.Artifacts = orEmpty(check.Artifacts)

@@ -157,7 +157,7 @@ func (o *Out) Close() error {
 func (o *Out) release() error {
 	var errs []error
 	for _, f := range o.folders {
-		errs = append(errs, f.root.Close())
+		errs = append(errs, f.close())
 	}
 	if o.journal != nil {
 		errs = append(errs, o.journal.close())

@@ -63,7 +63,7 @@ func pathSet(paths []string) (map[string]bool, error) {
 	set := map[string]bool{}
 	for _, name := range paths {
 		if !filepath.IsLocal(name) {
-			return nil, fmt.Errorf("%q is not a path in the workspace; give it from the workspace's root, with no ..", name)
+			return nil, fmt.Errorf("%q is not a path in the workspace; give it from the root, without going up", name)
 		}
 		set[path.Clean(name)] = true
 	}

@@ -83,7 +83,7 @@ func TestCopy(t *testing.T) {
 	c, out := newFolder(t, files{"d/a": "a", "d/secret/s": "s"}), checkout{t, t.TempDir()}
 	then := time.Unix(1e9, 0)
 	c.must(errors.Join(syscall.Mkfifo(c.path("fifo"), 0o600), os.Symlink("d", c.path("link")), os.Chtimes(c.path("d/a"), then, then), os.Chmod(c.path("d"), 0o555)))
-	defer os.Chmod(c.path("d"), 0o755)
+	defer os.Chmod(c.path("d"), 0o755) //nolint:errcheck // only so that the folder can be removed
 	c.must(CopyTree(c.dir, []string{"d/secret"}, out.dir))
 	out.wantContent(files{"link/a": "a"})
 	file, _ := os.Stat(out.path("d/a"))
