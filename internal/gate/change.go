@@ -1,34 +1,37 @@
 package gate
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 // change is what the text of the changed test files says.
 type change struct {
 	base, head catalogue
-	// baseTexts are the digests of the base's tests.
-	baseTexts map[string]bool
+	// baseTexts and headTexts are the digests of each side's tests.
+	baseTexts, headTexts map[string]bool
 	// altered are the names of helpers, fixtures and tables that the head has differently, or that use one. The empty
 	// name stands for what acts without being named, such as hooks.
 	altered map[string]bool
 	// dataAltered is set if some other test file's content is gone.
 	dataAltered bool
-	// opaque are the changed files in which no test could be made out.
-	opaque [][]byte
+	// opaque has the words of the changed files in which no test could be made out.
+	opaque map[string]bool
 }
 
 func readChange(files []Source) change {
-	c := change{baseTexts: map[string]bool{}, altered: map[string]bool{}}
+	c := change{baseTexts: map[string]bool{}, headTexts: map[string]bool{}, opaque: map[string]bool{}, altered: map[string]bool{}}
 	added := map[[sha256.Size]byte]bool{}
 	for _, f := range files {
 		known := len(c.base.tests) + len(c.head.tests)
 		c.base.add(f.Path, f.Base)
 		c.head.add(f.Path, f.Head)
 		if known == len(c.base.tests)+len(c.head.tests) {
-			c.opaque = append(c.opaque, f.Base, f.Head)
+			for word := range strings.FieldsFuncSeq(string(f.Base)+" "+string(f.Head), endsWord) {
+				c.opaque[word] = true
+			}
 		}
 		if f.Base == nil {
 			added[sha256.Sum256(f.Head)] = true
@@ -40,6 +43,9 @@ func readChange(files []Source) change {
 	})
 	for _, d := range c.base.tests {
 		c.baseTexts[d.text] = true
+	}
+	for _, d := range c.head.tests {
+		c.headTexts[d.text] = true
 	}
 	c.findAltered()
 	return c
@@ -93,5 +99,7 @@ func (c *change) undermines(d *definition) bool {
 }
 
 func (c *change) mentions(name string) bool {
-	return slices.ContainsFunc(c.opaque, func(source []byte) bool { return bytes.Contains(source, []byte(name)) })
+	return !slices.ContainsFunc(strings.FieldsFunc(name, endsWord), func(word string) bool { return !c.opaque[word] })
 }
+
+func endsWord(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }

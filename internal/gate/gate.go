@@ -15,7 +15,7 @@ import (
 type Run struct {
 	Reason  receipt.Reason
 	Message string
-	// Masked is the reason that the run would have had if its tests had not failed, with its message.
+	// Masked is the reason that the run would have had if its tests and steps had not failed, with its message.
 	Masked        receipt.Reason
 	MaskedMessage string
 	// ExitCode is the last step's.

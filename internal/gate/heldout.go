@@ -62,14 +62,17 @@ func (h *HeldOut) Name(t receipt.TestCase) string {
 
 // Verify says why the held-out tests cannot be taken to have run, or nothing.
 func (h *HeldOut) Verify(cases []receipt.TestCase) (message string) {
-	seen := map[*definition]bool{}
+	seen, packages := map[*definition]bool{}, map[string]bool{}
+	for _, t := range cases {
+		packages[suiteOf(t)] = true
+	}
 	var left []string
 	reported := 0
 	for _, t := range cases {
 		if t.Kind == finding || t.Kind == unloadable {
 			continue
 		}
-		if matched := h.claim(t, seen); matched || h.isInFiles(t) {
+		if matched := h.claim(t, seen, packages); matched || h.isInFiles(t) {
 			reported++
 			if t.Status != passed && t.Status != failed {
 				left = append(left, h.Name(t))
@@ -94,10 +97,13 @@ func (h *HeldOut) Verify(cases []receipt.TestCase) (message string) {
 }
 
 // claim marks the test that the case is. Of several that fit as well it takes one, so each needs a case of its own.
-func (h *HeldOut) claim(t receipt.TestCase, seen map[*definition]bool) bool {
+func (h *HeldOut) claim(t receipt.TestCase, seen map[*definition]bool, packages map[string]bool) bool {
 	best, most := map[string]*definition{}, map[string]int{}
 	for _, d := range h.tests.named(t) {
 		n := fit(d, t)
+		if d.lang == golang {
+			n = h.fitPackage(d, t, packages)
+		}
 		if n == 0 || h.isVisible(d.path, t) {
 			continue
 		}
@@ -115,42 +121,57 @@ func (h *HeldOut) claim(t receipt.TestCase, seen map[*definition]bool) bool {
 	return len(best) > 0
 }
 
-// isVisible reports whether the place that the report gives is one of the change's own, and only ends like the held-out file.
+// isVisible reports whether the file that the report gives is one of the change's own, and only ends like the held-out one.
 func (h *HeldOut) isVisible(file string, t receipt.TestCase) bool {
-	if h.Visible == nil {
-		return false
-	}
-	own, suffix, said := file, "", suiteOf(t)
+	said := suiteOf(t)
 	switch languageOf(file) {
 	case python:
 		name := strings.TrimSuffix(path.Base(file), ".py")
-		module, _, _ := strings.Cut(said+".", name+".")
-		said = strings.ReplaceAll(module, ".", "/") + name + ".py"
-	case golang:
-		own, suffix = path.Dir(file), "/"
+		module, _, _ := strings.Cut("."+said+".", "."+name+".")
+		said = path.Join(".", strings.ReplaceAll(module, ".", "/"), name+".py")
 	case script:
 		if said, _, _ = strings.Cut(said, nest); languageOf(said) != script {
 			said = t.File
 		}
-	case annotated, other:
+		said = strings.TrimPrefix(said, "/workspace/")
+	case golang, annotated, other:
 		return false
 	}
-	// The runner may have started in any folder above the file, and the report may put a module's path in front.
-	for more := said != ""; more; _, said, more = strings.Cut(said, "/") {
-		isOwn := false
-		for dir := own; dir != "." && dir != "/"; {
-			dir = path.Dir(dir)
-			place := path.Join(dir, said)
-			isOwn = isOwn || place == own
-			if said != own && place != own && h.files[place] == nil && h.Visible(place+suffix) {
-				return true
-			}
-		}
-		if isOwn {
-			break
+	// The runner may have started in any folder above the file.
+	for dir := file; h.Visible != nil && said != "" && said != file && dir != "." && dir != "/"; {
+		dir = path.Dir(dir)
+		if place := path.Join(dir, said); h.files[place] == nil && h.Visible(place) {
+			return true
 		}
 	}
 	return false
+}
+
+// fitPackage is fit for Go, where go.mod says how the file's import path ends. packages are all that were reported.
+func (h *HeldOut) fitPackage(d *definition, t receipt.TestCase, packages map[string]bool) int {
+	own, said := path.Dir(d.path), suiteOf(t)
+	root := own
+	for h.Visible == nil || said == "" || !h.Visible(path.Join(root, "go.mod")) {
+		if root == path.Dir(root) {
+			return fit(d, t)
+		}
+		root = path.Dir(root)
+	}
+	for i := range len(said) {
+		if said[i] != '/' {
+			continue
+		}
+		// A module may be named like one of its folders, so at its root only a reported parent gives a namesake away.
+		if place := path.Join(root, said[i:]); place == own {
+			return 4
+		} else if h.Visible(place) && (root != own || packages[said[:i]]) {
+			return 0
+		}
+	}
+	if root == own {
+		return 1
+	}
+	return 0
 }
 
 // isInFiles is for tests that could not be made out: inherited, generated, or in another language.

@@ -29,6 +29,7 @@ func TestHeldOutVerify(t *testing.T) {
 		{goFile, "+m/pkg/x::TestA/sub,+m/pkg/x::TestB", ""},
 		{goFile, "+m/pkg/x::TestA,+m/pkg/y::TestB", "not reported (TestB)"},
 		{goFile, "+m/pkg/x::TestA,+m/x::TestB", "not reported (TestB)"},
+		{goFile, "+m/pkg/x::TestA,+m/decoy/pkg/x::TestB", "not reported (TestB)"},
 		{js, "+group::does a,+does b::part,+case 1", ""},
 		{js, "+group does a,+does b,~case word", "skipped ((withheld))"},
 		{js, "+test/x.test.js > group::does a,+test/y.test.js::does b", "not reported (does b)"},
@@ -37,7 +38,9 @@ func TestHeldOutVerify(t *testing.T) {
 		{"held/run.sh", "+other", "No held-out test"},
 	} {
 		h := NewHeldOut(map[string][]byte{c.file: []byte(samples[c.file])})
-		h.Visible = func(path string) bool { return slices.Contains([]string{"test_x.py", "x/"}, path) }
+		h.Visible = func(path string) bool {
+			return slices.Contains([]string{"test_x.py", "x", "go.mod", "decoy/pkg/x"}, path)
+		}
 		if got := h.Verify(ran(strings.Split(c.ids, ",")...).Cases); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 			t.Errorf("%s: %q", c.ids, got)
 		}

@@ -203,7 +203,7 @@ func indentBefore(ts tokens, i int) int {
 // scriptSupport is all but tests and imports, each statement named by the variable or function that it declares.
 func scriptSupport(ts tokens, inTest []bool) (found []*definition) {
 	for i := 0; i < len(ts); i++ {
-		if inTest[i] || !ts[i].isWord() {
+		if inTest[i] || !ts[i].isWord() || ts[i].is("async") {
 			continue
 		}
 		end := i
@@ -214,12 +214,10 @@ func scriptSupport(ts tokens, inTest []bool) (found []*definition) {
 		if t := ts[i]; (t.is("const") || t.is("let") || t.is("var") || t.is("function")) && ts.at(i+1).isWord() {
 			name = i + 1
 		}
-		if statement := ts[i:end]; !statement.has("import") && !statement.has("require") && !ts[i].is("async") && !ts[i].is("from") {
+		if statement := ts[i:end]; !statement.has("import") && !statement.has("require") && !ts[i].is("from") {
 			found = append(found, define(ts, i, name, end))
 		}
-		if !ts[i].is("async") {
-			i = end - 1
-		}
+		i = end - 1
 	}
 	return found
 }

@@ -9,6 +9,9 @@ import (
 
 // findRegressions sorts the tests that passed on the base by whether their base version passes on the head.
 func (c *comparison) findRegressions() {
+	if len(c.base.broken) > 0 {
+		c.warn("Some tests do not compile or import on the untouched base (%s), so no regression can be seen in those that did not run.", c.names(c.base.broken))
+	}
 	// Each pass on the head can stand for one test of the base.
 	passes := map[string]int{}
 	if c.Old != nil && len(c.old.broken) > 0 {
@@ -42,8 +45,9 @@ func (c *comparison) survives(t receipt.TestCase, need int, passes map[string]in
 	}
 	d := c.change.base.find(t)
 	if d == nil {
-		now := c.head.of(t)
-		return now.status() == passed && now.passed >= c.base.of(t).passed && len(c.change.altered) == 0 && !c.change.mentions(stem(t.Name))
+		// It may be inherited from a class in a file that did change.
+		now, edited := c.head.of(t), slices.ContainsFunc(c.change.base.named(t), func(d *definition) bool { return !c.change.headTexts[d.text] })
+		return !edited && now.status() == passed && now.passed >= c.base.of(t).passed && len(c.change.altered) == 0 && !c.change.mentions(stem(t.Name))
 	}
 	same := d.name + likeness(t, d)
 	if passes[same] < need || c.change.undermines(d) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/org/verify-action/internal/gate"
@@ -31,12 +32,28 @@ func (e *exam) placeTrusted() (err error) {
 	}
 	if len(r.HeldOut) > 0 {
 		e.heldOut = gate.NewHeldOut(sources)
+		e.heldOut.Visible = e.candidateHas
 	}
 	if e.check.Judge != nil {
 		r.Judge = &receipt.Judge{Scores: map[string]receipt.Score{}}
 		e.judgeDir, r.Judge.SHA256, err = e.copyTrusted("judge", e.job.Trusted.Judge, func(string, []byte) {})
 	}
 	return err
+}
+
+// candidateHas reports whether the sandbox shows a path of the change's own.
+func (e *exam) candidateHas(name string) bool {
+	view := e.candidate.view
+	if !filepath.IsLocal(name) || slices.ContainsFunc(view.Hidden, func(hidden string) bool { return strings.HasPrefix(name+"/", hidden+"/") }) {
+		return false
+	}
+	root, err := os.OpenRoot(view.Dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	_, err = root.Lstat(name)
+	return err == nil
 }
 
 // place adds a graft for each of the places, and their files to sources, if that is not nil.

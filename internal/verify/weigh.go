@@ -118,6 +118,9 @@ func (a *attempt) asRun() *gate.Run {
 	if steps := slices.Concat(r.Setup, r.Steps); len(steps) > 0 {
 		run.ExitCode = steps[len(steps)-1].ExitCode
 	}
+	if rest := a.publicView().besidesTests(); rest != nil && (r.Reason == receipt.TestsFailed || r.Reason == receipt.ExitCode) {
+		run.Masked, run.MaskedMessage = rest.reason, rest.message
+	}
 	run.Reported = r.Tests != nil && slices.ContainsFunc(r.Tests.Reports, func(report receipt.Report) bool { return report.Format != "" })
 	return run
 }
