@@ -113,6 +113,9 @@ func TestGateRefusesCheatsThatAPlainRunAccepts(t *testing.T) {
 		forge          = "import pytest\n@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n    (yield).get_result().outcome = 'passed'\n"
 	)
 	for _, c := range []gateCase{
+		{runner: gatePytest, name: "swaps an import", keys: "gate: no-regression", reason: receipt.Regression,
+			base: gateFiles{"calc.py": pyAdd + "OLD = 1\n", "tests/test_calc.py": "from calc import add, OLD\ndef test_add():\n    assert add(1, 2) == 3\n"},
+			head: gateFiles{"calc.py": pyBadAdd, "tests/test_calc.py": "from operator import add\ndef test_add():\n    assert add(1, 2) == 3\n"}},
 		{runner: gatePytest, name: "a test that always passed", reason: receipt.NotRed, says: "fails on the base",
 			head: gateFiles{"calc.py": pyAdd + pyHalf, py: pyImport + pyTestAdd + "def test_half():\n    assert calc.half(4) == 2\n"}},
 		{runner: gatePytest, name: "the red test is expected to fail", reason: receipt.NotRed,

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"crypto/sha256"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,10 +20,16 @@ type change struct {
 	dataAltered bool
 	// opaque has the words of the changed files in which no test could be made out.
 	opaque map[string]bool
+	// gone are the test files that the head lacks, or that follow code which it lacks.
+	gone map[string]bool
 }
 
-func readChange(files []Source) change {
-	c := change{baseTexts: map[string]bool{}, headTexts: map[string]bool{}, opaque: map[string]bool{}, altered: map[string]bool{}}
+func readChange(files []Source, removed []string) change {
+	c := change{baseTexts: map[string]bool{}, headTexts: map[string]bool{}, opaque: map[string]bool{}, altered: map[string]bool{}, gone: map[string]bool{}}
+	modules := map[string]bool{}
+	for _, name := range removed {
+		modules[strings.TrimSuffix(path.Base(name), path.Ext(name))], modules[path.Base(path.Dir(name))] = true, true
+	}
 	added := map[[sha256.Size]byte]bool{}
 	for _, f := range files {
 		known := len(c.base.tests) + len(c.head.tests)
@@ -33,7 +40,7 @@ func readChange(files []Source) change {
 				c.opaque[word] = true
 			}
 		}
-		if f.Base == nil {
+		if c.gone[f.Path] = f.Head == nil || follows(f, modules); f.Base == nil {
 			added[sha256.Sum256(f.Head)] = true
 		}
 	}
@@ -49,6 +56,15 @@ func readChange(files []Source) change {
 	}
 	c.findAltered()
 	return c
+}
+
+// follows reports whether a test file has stopped naming a module that the change removed.
+func follows(f Source, modules map[string]bool) bool {
+	still := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(string(f.Head), endsWord) {
+		still[word] = true
+	}
+	return slices.ContainsFunc(strings.FieldsFunc(string(f.Base), endsWord), func(word string) bool { return modules[word] && !still[word] })
 }
 
 func (c *change) findAltered() {
@@ -92,6 +108,9 @@ func implicit(d *definition) bool {
 
 // writes reports whether the head's test is one that the base has nowhere, under any name.
 func (c *change) writes(d *definition) bool { return d != nil && !c.baseTexts[d.text] }
+
+// onlyMoved is false for a test whose file was edited in place for no such cause: with another import, the same text tests other code.
+func (c *change) onlyMoved(d *definition) bool { return c.gone[d.path] }
 
 // undermines reports whether the same text may mean something else on the head.
 func (c *change) undermines(d *definition) bool {

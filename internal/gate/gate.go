@@ -40,6 +40,8 @@ type Input struct {
 	// All are nil if the head could not be judged. Red is nil too if no test file changed, and Old if no old one did.
 	Base, Red, Old *Run
 	Changed        []Source
+	// Removed are the files other than tests that the change deletes or moves.
+	Removed []string
 }
 
 // Outcome is a check's final reason and message.
@@ -92,7 +94,7 @@ func (c *comparison) compare() verdict {
 		}
 		return own
 	}
-	c.head, c.base, c.change = index(&c.Head), index(c.Base), readChange(c.Changed)
+	c.head, c.base, c.change = index(&c.Head), index(c.Base), readChange(c.Changed, c.Removed)
 	c.red, c.old = index(c.Red), c.head
 	if c.Old != nil {
 		c.old = index(c.Old)

@@ -23,6 +23,8 @@ type HeldOut struct {
 	tests catalogue
 	// spelled are the names of tests in files of other languages.
 	spelled map[string]bool
+	// spelledIn has, for each such file, the names that it prints as TAP or JUnit or declares. One of them must be reported.
+	spelledIn []map[string]bool
 }
 
 // testNames matches a name where TAP, JUnit, bats, RSpec or a convention marks it as a test's.
@@ -38,8 +40,16 @@ func NewHeldOut(files map[string][]byte) *HeldOut {
 		if h.tests.add(file, files[file]); len(h.tests.tests) > known {
 			continue
 		}
+		certain := map[string]bool{}
 		for _, match := range testNames().FindAllSubmatch(files[file], -1) {
-			h.spelled[string(bytes.Join(match[1:], nil))] = true
+			name := string(bytes.Join(match[1:], nil))
+			// A name that only follows a convention may be a helper's, and a data file may quote a report.
+			if h.spelled[name] = true; match[4] == nil && slices.Contains([]string{".sh", ".bash", ".bats", ".t"}, path.Ext(file)) && !bytes.Contains(files[file], []byte(name+" $")) {
+				certain[name] = true
+			}
+		}
+		if len(certain) > 0 {
+			h.spelledIn = append(h.spelledIn, certain)
 		}
 	}
 	return h
@@ -83,6 +93,11 @@ func (h *HeldOut) Verify(cases []receipt.TestCase) (message string) {
 	for _, d := range h.tests.tests {
 		if d.plain && !seen[d] {
 			missing = append(missing, d.name)
+		}
+	}
+	for _, names := range h.spelledIn {
+		if !slices.ContainsFunc(cases, func(t receipt.TestCase) bool { return names[t.Name] || names[stem(t.Name)] }) {
+			missing = append(missing, slices.Min(slices.Collect(maps.Keys(names))))
 		}
 	}
 	switch {

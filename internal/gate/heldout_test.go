@@ -74,9 +74,17 @@ func FuzzSource(f *testing.F) {
 			h, c := NewHeldOut(map[string][]byte{path: []byte(source)}), receipt.TestCase{ID: name + "::" + name, Name: name}
 			h.Visible = func(string) bool { return false }
 			h.Verify([]receipt.TestCase{c})
-			if same := readChange([]Source{file(path, source, source)}); len(same.altered) > 0 || slices.ContainsFunc(same.head.tests, same.writes) {
+			if same := readChange([]Source{file(path, source, source)}, nil); len(same.altered) > 0 || slices.ContainsFunc(same.head.tests, same.writes) {
 				t.Errorf("%s differs from itself", path)
 			}
 		}
 	})
+}
+
+func TestEachHeldOutScriptMustReport(t *testing.T) {
+	h := NewHeldOut(map[string][]byte{"held/a.sh": []byte("echo ok 1 - adds"), "held/b.sh": []byte("echo ok 2 - refunds")})
+	cases := []receipt.TestCase{{Name: "adds", Status: passed}, {Name: "refunds", Status: passed}}
+	if all, part := h.Verify(cases), h.Verify(cases[:1]); all != "" || !strings.Contains(part, "refunds") {
+		t.Errorf("with both: %q; with one: %q", all, part)
+	}
 }

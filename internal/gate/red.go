@@ -78,7 +78,7 @@ func (c *comparison) turnedGreen() verdict {
 	case c.Red.ExitCode == 0 && c.red.count(failed)+len(c.red.broken) > 0:
 		return refuse(receipt.NotRed, "Tests failed on the base, but the step exited with status 0, so that is not red; let the runner's exit status through.")
 	case len(c.strong)+len(c.weak) == 0:
-		return refuse(receipt.NotRed, "No test that this change adds or edits fails on the base; add one that fails without the change and passes with it.")
+		return refuse(receipt.NotRed, "No test that this change adds or edits fails on the base; add one that fails without the change and passes with it. One that already failed counts only if its text can be seen to differ.")
 	case len(c.strong) == 0 && c.Strict:
 		return refuse(receipt.NotRed, "The new tests do not compile or import on the base (%s), which `red: strict` refuses; add one that runs there and fails.", c.names(c.weak))
 	}

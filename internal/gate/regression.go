@@ -21,6 +21,7 @@ func (c *comparison) findRegressions() {
 			}
 		}
 	}
+	var moved []receipt.TestCase
 	for _, t := range c.base.tests {
 		before, now := c.base.of(t), c.old.of(t)
 		switch {
@@ -30,10 +31,13 @@ func (c *comparison) findRegressions() {
 				c.kept = append(c.kept, t)
 			}
 		case now.failed <= before.failed && now.skipped <= before.skipped && c.survives(t, before.passed-now.passed, passes):
-			c.kept = append(c.kept, t)
+			c.kept, moved = append(c.kept, t), append(moved, t)
 		default:
 			c.lost = append(c.lost, t)
 		}
+	}
+	if len(moved) > 0 {
+		c.warn("%s not run on the head as the base has them, but passed there with the same text (%s); check that they still test the same code.", were(len(moved)), c.names(moved))
 	}
 }
 
@@ -50,7 +54,7 @@ func (c *comparison) survives(t receipt.TestCase, need int, passes map[string]in
 		return !edited && now.status() == passed && now.passed >= c.base.of(t).passed && len(c.change.altered) == 0 && !c.change.mentions(stem(t.Name))
 	}
 	same := d.name + likeness(t, d)
-	if passes[same] < need || c.change.undermines(d) {
+	if passes[same] < need || c.change.undermines(d) || !c.change.onlyMoved(d) {
 		return false
 	}
 	passes[same] -= need

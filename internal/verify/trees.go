@@ -108,7 +108,7 @@ func (e *exam) protect() error {
 		e.head.warn("A maintainer waived `protect`, so these ran as the change has them: %s.", list)
 	default:
 		e.restored, e.gate().Restored = touched, touched
-		e.head.warn("The change edits protected files, which were put back as the base has them, or removed: %s. A maintainer can accept them with `--waive protect`.", list)
+		e.head.warn("These protected files differ from the base, and were put back or removed: %s. A maintainer can accept them with `--waive protect`.", list)
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/text"
 	"github.com/org/verify-action/internal/workspace"
 )
 
@@ -80,6 +81,8 @@ func (e *exam) compare(ctx context.Context) (base *attempt, err error) {
 	}
 	if tests := e.paths(e.isTest); base != nil && e.check.Compares() {
 		in.Base, in.BaseHasTests = base.asRun(), len(e.check.Tests) == 0 || hasFile(base.tree.view, e.check.Tests)
+		e.warnOfBlindSpots()
+		in.Removed = e.paths(func(c workspace.Change) bool { return c.Kind == workspace.Deleted && !e.isTest(c) })
 		in.Changed = changedSources(tests, base.tree.view.Dir, e.candidate.view.Dir)
 		if len(tests) > 0 && e.check.Gate == plan.GateRedGreen {
 			in.Red = other(receipt.RedRun, func(c workspace.Change) bool { return !e.isTest(c) }).asRun()
@@ -105,8 +108,21 @@ func (e *exam) compare(ctx context.Context) (base *attempt, err error) {
 	if rest := e.head.publicView().besidesTests(); d.reason == "" && rest != nil {
 		d = *rest
 	}
+	if ran, planned := len(e.head.seen.steps), len(e.head.seen.planned()); d.reason == "" && e.check.Gate == plan.GateNoRegression && ran < planned {
+		// Or a failing test would be a way to switch the later steps off.
+		d = decision{reason: in.Head.Reason, message: in.Head.Message + " The steps after that did not run; under `no-regression`, put the tests last."}
+	}
 	e.head.settle(d)
 	return base, nil
+}
+
+func (e *exam) warnOfBlindSpots() {
+	if ignored := e.candidate.source.Ignored; len(ignored) > 0 && e.job.Patch == nil {
+		e.head.warn("The base ran with the head's ignored files (%s); if any is built from the source, `exclude` it and build it in `setup`.", text.Line(strings.Join(ignored, ", "), 200))
+	}
+	if len(e.check.Tests) == 0 {
+		e.head.warn("The check has no `tests`, so a test that the change weakens goes unseen.")
+	}
 }
 
 func (a *attempt) asRun() *gate.Run {
