@@ -108,7 +108,7 @@ func (r *reader) finished() error {
 			return fmt.Errorf("%s and %q disagree; the folder was changed after the run", SummaryName, c.Path)
 		}
 	}
-	if verdict, _ := overall(summary.Checks); summary.Verdict.OK() && verdict != summary.Verdict {
+	if verdict, _ := summary.Overall(); summary.Verdict.OK() && verdict != summary.Verdict {
 		return fmt.Errorf("%s says %s, but its receipts do not; the folder was changed after the run", SummaryName, summary.Verdict)
 	}
 	r.run.Summary, r.run.Digest = summary, "sha256:"+hashOf(data)
