@@ -68,6 +68,10 @@ inputs:
     description: The folder for image layers.
   allow-tag:
     description: Set to true to accept an image with no digest. The receipt then carries a warning.
+  jobs:
+    description: How many checks run side by side. Without it, one.
+  reuse:
+    description: Set to true to repeat an earlier pass, signed with `sign-key`, of a check that would see the very same.
   network:
     description: Set to fail to fail a check that tries to reach the network. Attempts are refused and recorded either way.
   without:

@@ -16,6 +16,8 @@ import (
 	"github.com/org/verify-action/internal/workspace"
 )
 
+const maxJobs = 256
+
 type runCmd struct {
 	planFlags    `embed:""`
 	cacheFlags   `embed:""`
@@ -32,6 +34,8 @@ type runCmd struct {
 	Report       []string `sep:"none" placeholder:"GLOB" help:"Read the test reports that match, or stdout. May be repeated."`
 	Network      string   `placeholder:"deny|fail" help:"Whether an attempt to reach the network, which is always refused, also fails the check."`
 	Without      []string `sep:"," placeholder:"WALL" help:"A limit, such as disk-limit, to run without if the backend lacks it."`
+	Jobs         int      `placeholder:"N" default:"1" help:"Run this many checks side by side."`
+	Reuse        bool     `help:"Do not run a check again if all that it can see is as it was when it last passed."`
 
 	Timeout string `group:"Limits" placeholder:"10m" help:"Time for all steps of a check."`
 	Memory  string `group:"Limits" placeholder:"4GiB" help:"Memory, with no swap."`
@@ -153,6 +157,9 @@ func (c *runCmd) assemble(ctx context.Context, repo *repository) (*verify.Runner
 	if err != nil {
 		return nil, nil, usageError{err}
 	}
+	if c.Jobs < 1 || c.Jobs > maxJobs {
+		return nil, nil, usagef("--jobs is %d; give a number from 1 to %d", c.Jobs, maxJobs)
+	}
 	e, err := c.loadExaminer(ctx, repo)
 	if err != nil {
 		return nil, nil, err
@@ -170,7 +177,7 @@ func (c *runCmd) assemble(ctx context.Context, repo *repository) (*verify.Runner
 	}
 	c.usedPlan = e.commit
 	return &verify.Runner{
-		Tool: receipt.Tool{Version: version}, Plan: e.origin, Planned: e.Names(),
+		Tool: receipt.Tool{Version: version}, Plan: e.origin, Planned: e.Names(), Jobs: c.Jobs,
 		Change: verify.Change{Base: base, Labels: c.labels(), Waived: waived, Warnings: e.warnings},
 	}, jobs, nil
 }

@@ -46,6 +46,7 @@ func (d *decoder) checkFields(p *Plan, c *Check) []field {
 			})
 		}},
 		{"exclude", func(n *node) { c.Exclude = d.globs(n, "exclude", cleanExclude) }},
+		{"sources", func(n *node) { c.Sources = d.globs(n, "sources", cleanExclude) }},
 		{"network", func(n *node) { d.set(&c.Network, n, "network", cleanNetwork) }},
 		{"without", func(n *node) { c.Without = d.without(n) }},
 		{"prepare", func(n *node) { d.prepare(n, c) }},

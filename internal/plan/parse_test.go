@@ -230,13 +230,11 @@ func TestMistakes(t *testing.T) {
 }
 
 // A gate that was dropped in silence would be a false pass.
-func TestKeysWithoutAMeaningAreRefused(t *testing.T) {
-	for _, key := range strings.Fields(`sources`) {
-		want := fmt.Sprintf("unknown key %q", key)
-		wantError(t, withLine(key+": a"), want)
-		wantError(t, withLine("")+key+": a\n", want)
-		wantError(t, "x-a: &a {"+key+": a}\n"+withLine("<<: *a"), want)
-	}
+func TestUnknownKeysAreRefusedAnywhere(t *testing.T) {
+	const want = `unknown key "retries"`
+	wantError(t, withLine("retries: a"), want)
+	wantError(t, withLine("")+"retries: a\n", want)
+	wantError(t, "x-a: &a {retries: a}\n"+withLine("<<: *a"), want)
 }
 
 func TestSeveralMistakesAtOnce(t *testing.T) {

@@ -42,6 +42,8 @@ type Check struct {
 	// matches at any depth; a leading slash ties it to the root, and a trailing
 	// one matches only folders.
 	Exclude []string `json:"exclude"`
+	// Sources, if there are any, are all that the check sees: globs like Exclude.
+	Sources []string `json:"sources,omitempty"`
 	// Network is NetworkDeny or NetworkFail.
 	Network string `json:"network"`
 	// Without names the limits that the check may run without, on a host that lacks them.

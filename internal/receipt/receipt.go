@@ -51,6 +51,10 @@ type Receipt struct {
 	// Diagnostics are the places that a failed step's output names, where no report shows a failure.
 	Diagnostics []TestCase `json:"diagnostics,omitempty"`
 
+	// ReuseKey covers all that the verdict rests on. ReusedFrom is "sha256:…" of the receipt whose results this one repeats.
+	ReuseKey   string `json:"reuseKey,omitempty"`
+	ReusedFrom string `json:"reusedFrom,omitempty"`
+
 	// Waivers are what a maintainer waived for this run.
 	Waivers []string `json:"waivers,omitempty"`
 	Gate    *Gate    `json:"gate,omitempty"`

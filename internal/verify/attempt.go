@@ -151,19 +151,21 @@ func (a *attempt) inSandbox(ctx context.Context, backend sandbox.Backend, spec s
 }
 
 func (a *attempt) identifySource(ctx context.Context) (tree, error) {
-	if a.source == nil {
-		source, err := workspace.Scan(ctx, a.Workspace)
-		if err != nil {
+	a.shared.scanning.Lock()
+	defer a.shared.scanning.Unlock()
+	if a.shared.source == nil {
+		var err error
+		if a.shared.source, err = workspace.Scan(ctx, a.Workspace); err != nil {
 			return tree{}, err
 		}
-		a.source = source
 	}
-	view := a.source.View(a.job.hidden())
-	a.receipt.Source = receipt.Source{Commit: a.source.Commit, Tree: a.source.Tree, Dirty: a.source.Dirty, Ignored: view.Ignored}
-	for _, warning := range a.source.Warnings {
+	source := a.shared.source
+	view := source.ViewOf(a.check.Sources, a.job.hidden())
+	a.receipt.Source = receipt.Source{Commit: source.Commit, Tree: source.Tree, Dirty: source.Dirty, Ignored: view.Ignored}
+	for _, warning := range source.Warnings {
 		a.warn("%s", sentence(withoutHostPaths(warning, a.HostPaths)))
 	}
-	return tree{view: sandbox.View{Dir: a.source.Dir, Hidden: view.Hidden, Foreign: view.Foreign}, source: a.receipt.Source, snapshot: a.source}, nil
+	return tree{view: sandbox.View{Dir: source.Dir, Hidden: view.Hidden, Foreign: view.Foreign}, source: a.receipt.Source, snapshot: source}, nil
 }
 
 // recheckSource notices an edit on the host during the check. The view is no
@@ -176,7 +178,9 @@ func (a *attempt) recheckSource(ctx context.Context) {
 		a.receipt.Source.Dirty, a.moved = true, true
 		a.warn("The checkout changed while the check ran, so it may have seen files that are not in the recorded tree.")
 	}
-	a.source = now
+	a.shared.scanning.Lock()
+	defer a.shared.scanning.Unlock()
+	a.shared.source = now
 }
 
 // loadImage fills in record, whose Ref is set.
@@ -192,6 +196,8 @@ func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend, ref oc
 	if !ref.Pinned() && !ref.Local() {
 		a.warn("The image is not pinned, so another run may get another; use %s.", ref.WithDigest(image.Digest))
 	}
+	a.shared.loading.Lock()
+	defer a.shared.loading.Unlock()
 	return image, backend.Load(ctx, a.Images, image, a.Progress)
 }
 

@@ -91,7 +91,7 @@ func (q *Queue) output(p []byte, show func([]byte)) {
 		case <-q.removed:
 		case <-time.After(stalledAfter):
 			q.dropping = true
-			q.Notice("this log is not being read, so some output is left out of it; the receipt's logs are not affected")
+			q.Notice("this log is not being read, or waits for another check's, so some output is left out of it; the receipt's logs are not affected")
 		}
 	}
 	if q.dropping = q.dropping && q.full(); !q.dropping {

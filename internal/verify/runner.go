@@ -5,9 +5,12 @@ package verify
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
@@ -83,30 +86,53 @@ type Runner struct {
 	Log     Log
 	// HostPaths are folders that no receipt may name.
 	HostPaths []string
+	// Jobs is how many checks may run side by side. Zero is one.
+	Jobs int
 
-	source *workspace.Snapshot
-	// resolved keeps a tag from meaning two images within one run.
-	resolved map[string]*oci.Image
+	shared *shared
 }
 
 // Run leaves a receipt for each job, also once ctx is cancelled, and then the
 // summary. An error means that the evidence could not be written.
 func (r *Runner) Run(ctx context.Context, jobs []Job) (*receipt.Run, error) {
+	r.shared = &shared{resolved: map[string]*oci.Image{}}
+	var running errgroup.Group
+	running.SetLimit(max(r.Jobs, 1))
+	logs := turns{to: r.Log}
+	var err error
 	for _, job := range jobs {
-		folder, err := r.Out.Check(job.name())
-		if err != nil {
-			return nil, err
+		// The summary lists checks in the order in which their folders were made.
+		var folder *receipt.Folder
+		if folder, err = r.Out.Check(job.name()); err != nil {
+			break
 		}
-		r.Log.CheckStarted(job.name())
-		release := reserveRoom(folder)
-		result := r.examine(ctx, job, folder)
-		release()
-		if err := folder.Write(result); err != nil {
-			return nil, err
-		}
-		r.Log.CheckEnded(result)
+		running.Go(func() error {
+			own := *r
+			if r.Jobs > 1 {
+				var done func()
+				own.Log, done = logs.take()
+				defer done()
+			}
+			return own.runJob(ctx, job, folder)
+		})
+	}
+	err = errors.Join(err, running.Wait())
+	if logs.waiting.Wait(); err != nil {
+		return nil, err
 	}
 	return r.Out.Finish(r.Tool, r.Plan, r.Planned)
+}
+
+func (r *Runner) runJob(ctx context.Context, job Job, folder *receipt.Folder) error {
+	r.Log.CheckStarted(job.name())
+	release := reserveRoom(folder)
+	result := r.examine(ctx, job, folder)
+	release()
+	if err := folder.Write(result); err != nil {
+		return err
+	}
+	r.Log.CheckEnded(result)
+	return nil
 }
 
 const reservedName = ".reserved"
@@ -118,16 +144,15 @@ func reserveRoom(folder *receipt.Folder) (release func()) {
 }
 
 func (r *Runner) resolve(ctx context.Context, ref oci.Ref) (*oci.Image, error) {
-	if image, ok := r.resolved[ref.String()]; ok {
+	r.shared.loading.Lock()
+	defer r.shared.loading.Unlock()
+	if image, ok := r.shared.resolved[ref.String()]; ok {
 		return image, nil
 	}
 	image, err := r.Images.Resolve(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	if r.resolved == nil {
-		r.resolved = map[string]*oci.Image{}
-	}
-	r.resolved[ref.String()] = image
+	r.shared.resolved[ref.String()] = image
 	return image, nil
 }

@@ -51,7 +51,7 @@ func (a *attempt) furnish(ctx context.Context, backend sandbox.Backend, image *o
 
 // hiddenFromHistory has what the view hides, and the excluded paths that are gone by now.
 func (a *attempt) hiddenFromHistory() []string {
-	paths := a.tree.snapshot.View(a.job.hidden()).Hidden
+	paths := a.tree.snapshot.ViewOf(a.check.Sources, a.job.hidden()).Hidden
 	for _, glob := range a.job.hidden() {
 		paths = append(paths, strings.Trim(glob, "/"))
 	}

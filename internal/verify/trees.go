@@ -30,7 +30,7 @@ type tree struct {
 func (e *exam) paths(keep func(workspace.Change) bool) (paths []string) {
 	hidden := e.job.hidden()
 	for _, change := range e.changes {
-		if !workspace.Matches(hidden, change.Path) && keep(change) {
+		if !workspace.Matches(hidden, change.Path) && (len(e.check.Sources) == 0 || workspace.Matches(e.check.Sources, change.Path)) && keep(change) {
 			paths = append(paths, change.Path)
 		}
 	}

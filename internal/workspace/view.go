@@ -26,10 +26,17 @@ type View struct {
 
 // View applies a check's exclude globs. A pattern without a slash matches at
 // any depth, a leading slash anchors it, and a trailing one matches only folders.
-func (s *Snapshot) View(exclude []string) View {
+func (s *Snapshot) View(exclude []string) View { return s.ViewOf(nil, exclude) }
+
+// ViewOf is a View that also hides all that no glob of sources names, if there is any.
+func (s *Snapshot) ViewOf(sources, exclude []string) View {
 	patterns, _ := parseExcludes(exclude) // A bad glob still hides the path that it spells.
 	v := &viewer{owner: s.root.owner, exclude: patterns}
 	v.View = View{Hidden: append([]string{}, s.private...), Ignored: []string{}, Foreign: []string{}}
+	if only, _ := parseExcludes(sources); len(only) > 0 {
+		v.outside = map[*node]bool{}
+		v.narrow(s.root, only)
+	}
 	v.visit(s.root, false, false)
 	v.Hidden = topmost(v.Hidden)
 	slices.Sort(v.Ignored)
@@ -55,12 +62,27 @@ type viewer struct {
 	View
 	owner   owner
 	exclude []exclusion
+	// outside holds what neither is a source nor leads to one.
+	outside map[*node]bool
+}
+
+// narrow reports whether a folder holds a source.
+func (v *viewer) narrow(dir *node, sources []exclusion) (holds bool) {
+	for i := range dir.children {
+		n := &dir.children[i]
+		if slices.ContainsFunc(sources, func(e exclusion) bool { return e.matches(n) }) || v.narrow(n, sources) {
+			holds = true
+		} else {
+			v.outside[n] = true
+		}
+	}
+	return holds
 }
 
 func (v *viewer) visit(dir *node, inIgnored, inForeign bool) {
 	for i := range dir.children {
 		n := &dir.children[i]
-		if n.hidden || slices.ContainsFunc(v.exclude, func(e exclusion) bool { return e.matches(n) }) {
+		if n.hidden || v.outside[n] || slices.ContainsFunc(v.exclude, func(e exclusion) bool { return e.matches(n) }) {
 			v.Hidden = append(v.Hidden, n.path)
 			continue
 		}
