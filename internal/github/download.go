@@ -110,7 +110,7 @@ func tooLarge(limit int64) error {
 	return fmt.Errorf("it is larger than %s, which is the limit; get it from the run's page", text.Size(limit))
 }
 
-// fetch uses a client that knows no token.
+// fetch uses a client that knows no token. The digest is empty for act's server, which lists none.
 func fetch(ctx context.Context, signed *url.URL, digest string, to *os.File, limit int64) (int64, error) {
 	if err := to.Truncate(0); err != nil {
 		return 0, err
@@ -142,7 +142,7 @@ func fetch(ctx context.Context, signed *url.URL, digest string, to *os.File, lim
 		return 0, unanswered(err, "")
 	case size > limit:
 		return 0, tooLarge(limit)
-	case !strings.EqualFold(got, digest):
+	case digest != "" && !strings.EqualFold(got, digest):
 		return 0, fmt.Errorf("its digest is %s, but GitHub lists %s; it was damaged or changed, so try again, or run the workflow again", got, text.Line(digest, 80))
 	}
 	return size, nil

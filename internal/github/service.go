@@ -42,11 +42,19 @@ type serviceReply struct {
 	UploadURLCamel string `json:"signedUploadUrl"`
 	ID             wireID `json:"artifact_id"`
 	IDCamel        wireID `json:"artifactId"`
-	Artifacts      []struct {
-		Digest  string
-		ID      wireID `json:"database_id"`
-		IDCamel wireID `json:"databaseId"`
-	}
+	SignedURL      string `json:"signed_url"`
+	SignedURLCamel string `json:"signedUrl"`
+	Artifacts      []listedArtifact
+}
+
+type listedArtifact struct {
+	Name, Digest string
+	ID           wireID `json:"database_id"`
+	IDCamel      wireID `json:"databaseId"`
+	Run          string `json:"workflow_run_backend_id"`
+	RunCamel     string `json:"workflowRunBackendId"`
+	Job          string `json:"workflow_job_run_backend_id"`
+	JobCamel     string `json:"workflowJobRunBackendId"`
 }
 
 func newService(env ArtifactEnv) (*service, error) {
@@ -82,7 +90,7 @@ func backendIDs(token string) (run, job string, ok bool) {
 
 func (s *service) call(ctx context.Context, method string, request serviceRequest, landed func() (bool, error)) (serviceReply, error) {
 	var reply serviceReply
-	request.Run, request.Job = s.run, s.job
+	request.Run, request.Job = cmp.Or(request.Run, s.run), cmp.Or(request.Job, s.job)
 	body, err := json.Marshal(request)
 	if err != nil {
 		return reply, err
@@ -100,7 +108,7 @@ func (s *service) call(ctx context.Context, method string, request serviceReques
 			return f
 		case malformed != nil:
 			return &failure{message: "the reply is not JSON"}
-		case !reply.OK && request.NameFilter == "":
+		case !reply.OK && (method == "CreateArtifact" || method == "FinalizeArtifact"):
 			return fmt.Errorf("the service declined %s and gave no reason; run the job again", method)
 		}
 		return nil
@@ -135,7 +143,7 @@ func (s *service) send(ctx context.Context, method, address string, header http.
 		return nil, unanswered(err, s.token)
 	}
 	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
+	data, err := io.ReadAll(io.LimitReader(resp.Body, 16<<20))
 	if err != nil {
 		return nil, unanswered(err, s.token)
 	}

@@ -25,6 +25,9 @@ type Artifact struct {
 	Zip     []byte `json:"-"`
 }
 
+// job stands for the job that uploaded the artifact, which is not the one that asks for it.
+func (a *Artifact) job() string { return fmt.Sprint("job-", a.ID) }
+
 type upload struct {
 	name   string
 	blocks map[string][]byte
@@ -130,6 +133,12 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request) {
 	c, ok := decode[callRequest](w, r)
 	switch method := r.PathValue("method"); {
 	case !ok:
+	case method == "GetSignedArtifactURL" && r.Header.Get("Authorization") == "Bearer "+RuntimeToken():
+		if i := slices.IndexFunc(s.artifacts, func(a *Artifact) bool { return a.Name == c.Name && a.job() == c.Job }); i < 0 || c.Run != "run-id" {
+			refuseCall(w, http.StatusNotFound, "artifact not found")
+		} else {
+			reply(w, http.StatusOK, map[string]string{"signed_url": fmt.Sprintf("%s/download/%d?sig=%s", s.blobURL, i, Signature)})
+		}
 	case r.Header.Get("Authorization") != "Bearer "+RuntimeToken() || c.Run != "run-id" || c.Job != "job-id":
 		refuseCall(w, http.StatusUnauthorized, "the token is not this job's")
 	case method == "CreateArtifact":
@@ -140,7 +149,10 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request) {
 		var found []map[string]string
 		for _, a := range s.artifacts {
 			if a.RunID == RunID && (c.NameFilter == "" || a.Name == c.NameFilter) {
-				found = append(found, map[string]string{"name": a.Name, "digest": a.Digest, "database_id": strconv.FormatInt(a.ID, 10)})
+				found = append(found, map[string]string{
+					"name": a.Name, "digest": a.Digest, "database_id": strconv.FormatInt(a.ID, 10),
+					"workflow_run_backend_id": "run-id", "workflow_job_run_backend_id": a.job(),
+				})
 			}
 		}
 		reply(w, http.StatusOK, map[string][]map[string]string{"artifacts": found})
