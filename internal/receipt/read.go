@@ -16,8 +16,8 @@ import (
 const (
 	maxSummaryBytes = 4 << 20
 	maxReceiptBytes = 64 << 20
-	// maxRunBytes bounds all receipts of a run together.
-	maxRunBytes = 256 << 20
+	// MaxRunBytes bounds all receipts of a run together.
+	MaxRunBytes = 256 << 20
 )
 
 // Read reads an out folder, its summary.json, one check's folder or one
@@ -52,8 +52,8 @@ func read(name string) (*Run, error) {
 		return nil, err
 	}
 	defer root.Close()
-	r := &reader{root: root, run: &Run{Dir: dir, Receipts: []Receipt{}}}
-	r.run.Summary = Summary{SchemaVersion: SchemaVersion, Planned: []string{}, Checks: []SummaryCheck{}}
+	r := newReader(func(name string) ([]byte, error) { return ReadDocument(root, name) })
+	r.root, r.run.Dir = root, dir
 	switch {
 	case file == SummaryName || file == "" && r.has(SummaryName):
 		err = r.finished()
@@ -73,9 +73,16 @@ func read(name string) (*Run, error) {
 }
 
 type reader struct {
+	load  func(name string) ([]byte, error)
 	root  *os.Root
 	run   *Run
 	total int
+}
+
+func newReader(load func(name string) ([]byte, error)) *reader {
+	return &reader{load: load, run: &Run{
+		Receipts: []Receipt{}, Summary: Summary{SchemaVersion: SchemaVersion, Planned: []string{}, Checks: []SummaryCheck{}},
+	}}
 }
 
 func (r *reader) has(name string) bool {
@@ -84,7 +91,7 @@ func (r *reader) has(name string) bool {
 }
 
 func (r *reader) finished() error {
-	data, err := readFile(r.root, SummaryName, maxSummaryBytes)
+	data, err := r.load(SummaryName)
 	if err != nil {
 		return err
 	}
@@ -162,12 +169,12 @@ func (r *reader) summarize() {
 
 // receipt adds a receipt to the run. Its hash, if one is expected, is checked before it is parsed.
 func (r *reader) receipt(name string, want *string) error {
-	data, err := readFile(r.root, name, maxReceiptBytes)
+	data, err := r.load(name)
 	if err != nil {
 		return err
 	}
-	if r.total += len(data); r.total > maxRunBytes {
-		return fmt.Errorf("its receipts are larger than %d MiB together", maxRunBytes>>20)
+	if r.total += len(data); r.total > MaxRunBytes {
+		return fmt.Errorf("its receipts are larger than %d MiB together", MaxRunBytes>>20)
 	}
 	sum := hashOf(data)
 	if want != nil && sum != *want {
