@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -12,6 +13,7 @@ import (
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/prepare"
+	"github.com/org/verify-action/internal/reuse"
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/text"
 )
@@ -102,8 +104,9 @@ func (c *cachePruneCmd) Run(a *app, cache *cacheCmd) error {
 	if c.All {
 		age = 0
 	}
-	layers, err := prepare.Store{CacheDir: dir}.Prune(time.Now().Add(-age.Std()))
-	if err != nil {
+	before := time.Now().Add(-age.Std())
+	layers, err := prepare.Store{CacheDir: dir}.Prune(before)
+	if err = errors.Join(err, reuse.Store{CacheDir: dir}.Prune(before)); err != nil {
 		return err
 	}
 	for _, l := range layers {

@@ -5,13 +5,16 @@ import (
 	"context"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/org/verify-action/internal/attest"
 	"github.com/org/verify-action/internal/console"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/reuse"
 	"github.com/org/verify-action/internal/verify"
 	"github.com/org/verify-action/internal/workspace"
 )
@@ -23,7 +26,9 @@ type runCmd struct {
 	cacheFlags   `embed:""`
 	backendFlags `embed:""`
 	changeFlags  `embed:""`
+	signFlags `embed:""`
 	recordFlags  `embed:""`
+	shardFlags   `embed:""`
 	Check        []string `sep:"," placeholder:"NAME" help:"Run only this check. May be repeated."`
 	Image        string   `placeholder:"REF" help:"The image: NAME[:TAG]@sha256:…, oci:DIR[:TAG], docker-archive:FILE or docker-daemon:NAME."`
 	AllowTag     bool     `help:"Accept an image with no digest. The receipt then carries a warning."`
@@ -56,6 +61,8 @@ type runCmd struct {
 	flags []string
 	// usedBase and usedPlan are the commits that --base and --plan-from came to, given or not.
 	usedBase, usedPlan string
+	// signer is nil if the run is unsigned.
+	signer *attest.Signer
 	// wrote is the out folder, once it is this run's and not an earlier one's.
 	wrote string
 }
@@ -97,6 +104,9 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	if err != nil {
 		return nil, usageError{err}
 	}
+	if err := c.useKey(a.ctx, &at); err != nil {
+		return nil, err
+	}
 	choice := c.choice(at.cache)
 	if err := choice.Validate(); err != nil {
 		return nil, usageError{err}
@@ -122,6 +132,7 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 		return nil, usageUnlessFull(err)
 	}
 	defer out.Close()
+	out.Attest(attest.Attester(c.signer))
 	c.wrote = out.Dir()
 	if _, inside := within(at.workspace, at.cache); inside {
 		log.Notice("the cache is in the workspace, where `git clean` cannot remove root's layers; run `verify-action cache prune --all` first, or move it")
@@ -140,15 +151,35 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	if recorder.path != "" {
 		private = append(private, recorder.path)
 	}
+	if at.key != "" {
+		private = append(private, at.key)
+	}
 	home, _ := os.UserHomeDir()
 	runner.Workspace = workspace.Options{Dir: at.workspace, Private: private, CacheDir: at.cache}
 	runner.Images, runner.Progress, runner.Machine = store, progress, machine
 	runner.Out, runner.Log, runner.HostPaths = out, log, []string{at.workspace, at.out, at.cache, home}
+	if jobs, err = c.Shard.share(a.ctx, runner, jobs); err != nil {
+		return nil, err
+	}
+	runner.Reuse, runner.Runtime = c.earlierPasses(at.cache, log), c.Runtime
 	run, err := runner.Run(a.ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
 	return run, recorder.record(run)
+}
+
+// earlierPasses returns nil if none may be reused.
+func (c *runCmd) earlierPasses(cache string, log verify.Log) *reuse.Store {
+	if !c.Reuse {
+		return nil
+	}
+	ci := strings.ToLower(cmp.Or(os.Getenv("GITHUB_ACTIONS"), os.Getenv("CI")))
+	if c.signer == nil && ci != "" && ci != "false" && ci != "0" {
+		log.Notice("nothing is reused: in CI a cache is not trusted, so that needs --sign-key")
+		return nil
+	}
+	return &reuse.Store{CacheDir: cache, Signer: c.signer}
 }
 
 // assemble works out what is to run, and what it is compared with.

@@ -36,6 +36,9 @@ type attempt struct {
 	quiet    bool
 	safeName func(receipt.TestCase) string
 
+	// instead, if set, is asked last whether the sandbox can be done without.
+	instead func(context.Context, sandbox.Backend, sandbox.Spec) bool
+
 	tree *tree
 	view sandbox.View
 	// moved is set once the checkout is known to have changed under the run.
@@ -119,6 +122,9 @@ func (a *attempt) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if a.instead != nil && a.instead(ctx, backend, spec) {
+		return nil
+	}
 	return a.inSandbox(ctx, backend, spec, func(session *sandbox.Session, box sandbox.Box) {
 		a.runCheck(ctx, backend, session, box, newEnvironment(image.Env).expanded(a.preset.Env, a.preset.OfflineEnv).with(a.check.Env))
 	})
@@ -175,7 +181,7 @@ func (a *attempt) recheckSource(ctx context.Context) {
 	if ctx.Err() != nil {
 		a.seen.cancelled = true
 	} else if then := a.tree.snapshot; !a.moved && (err != nil || now.Tree != then.Tree || now.Dirty && !then.Dirty) {
-		a.receipt.Source.Dirty, a.moved = true, true
+		a.receipt.Source.Dirty, a.moved, a.receipt.ReuseKey = true, true, ""
 		a.warn("The checkout changed while the check ran, so it may have seen files that are not in the recorded tree.")
 	}
 	a.shared.scanning.Lock()

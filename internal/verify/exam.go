@@ -13,6 +13,7 @@ import (
 	"github.com/org/verify-action/internal/gate"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/reuse"
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/text"
 	"github.com/org/verify-action/internal/workspace"
@@ -30,6 +31,8 @@ type exam struct {
 
 	head   *attempt
 	others []*subRun
+	// earlier is set if it stands for them all.
+	earlier *reuse.Entry
 
 	// candidate differs from base by changes, and by restored, which protect puts back in every run.
 	candidate tree
@@ -74,21 +77,34 @@ func (r *Runner) examine(ctx context.Context, job Job, folder *receipt.Folder) *
 	} else if err != nil {
 		e.head.conclude(ctx, err)
 	} else {
-		e.head.run(ctx)
-		err = e.weigh(ctx)
-		if e.head.tree.derived || len(e.others) > 0 {
-			e.head.recheckSource(ctx)
-		}
-		if err = errors.Join(err, e.publish()); ctx.Err() != nil && (err != nil || len(e.others) > 0 || e.check.Judge != nil) {
-			e.head.settle(cancelled())
-		} else if err != nil && result.Verdict == receipt.Passed {
-			e.head.settle(*e.head.explain(err))
-		} else if err != nil {
-			e.head.warn("%s", e.head.explain(err).message)
-		}
+		e.hold(ctx)
 	}
 	result.StartedAt, result.ElapsedMs = started.UTC().Truncate(time.Millisecond), time.Since(started).Milliseconds()
 	return result
+}
+
+// hold makes the runs, or finds that an earlier pass stands for them.
+func (e *exam) hold(ctx context.Context) {
+	if e.Reuse != nil {
+		e.head.instead = e.takeEarlier
+	}
+	if e.head.run(ctx); e.earlier != nil {
+		e.adopt()
+		e.head.recheckSource(ctx)
+		return
+	}
+	err := e.weigh(ctx)
+	if e.head.tree.derived || len(e.others) > 0 {
+		e.head.recheckSource(ctx)
+	}
+	switch err = errors.Join(err, e.publish()); {
+	case ctx.Err() != nil && (err != nil || len(e.others) > 0 || e.check.Judge != nil):
+		e.head.settle(cancelled())
+	case err != nil && e.head.receipt.Verdict == receipt.Passed:
+		e.head.settle(*e.head.explain(err))
+	case err != nil:
+		e.head.warn("%s", e.head.explain(err).message)
+	}
 }
 
 // arrange works out what the head's run is to see. An error means that nothing runs.

@@ -15,6 +15,7 @@ import (
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/reuse"
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/workspace"
 )
@@ -88,6 +89,9 @@ type Runner struct {
 	HostPaths []string
 	// Jobs is how many checks may run side by side. Zero is one.
 	Jobs int
+	// Reuse, if set, has the earlier passes that may stand in for a run. Runtime is the one that an engine is told to use.
+	Reuse   *reuse.Store
+	Runtime string
 
 	shared *shared
 }
@@ -131,6 +135,7 @@ func (r *Runner) runJob(ctx context.Context, job Job, folder *receipt.Folder) er
 	if err := folder.Write(result); err != nil {
 		return err
 	}
+	r.keepForReuse(folder, result)
 	r.Log.CheckEnded(result)
 	return nil
 }

@@ -1,0 +1,162 @@
+// Package reuse keeps passing receipts in the cache, by a key of all that their runs rested on.
+package reuse
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/org/verify-action/internal/attest"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/tempdir"
+	"github.com/org/verify-action/internal/workspace"
+)
+
+const (
+	envelopeName = "envelope.json"
+	maxDocument  = 64 << 20
+)
+
+// Store is the receipts in one cache.
+type Store struct {
+	CacheDir string
+	// Signer, if set, signs what is kept, and nothing that it did not sign is found.
+	Signer *attest.Signer
+}
+
+func (s Store) home(key string) string {
+	return filepath.Join(s.CacheDir, "receipts", strings.TrimPrefix(key, "sha256:"))
+}
+
+// Keep copies a receipt that has been written to dir, with its files.
+func (s Store) Keep(dir string, r *receipt.Receipt) error {
+	temp, err := tempdir.New(s.CacheDir)
+	if err != nil {
+		return err
+	}
+	defer temp.Remove() //nolint:errcheck // the next run sweeps what is left
+	made, paths := filepath.Join(temp.Path, "receipt"), []string{receipt.ReceiptName}
+	for _, file := range r.Files() {
+		paths = append(paths, file.Path)
+	}
+	if err := errors.Join(os.Mkdir(made, 0o755), os.MkdirAll(s.home(""), 0o755), workspace.CopyPaths(dir, paths, made)); err != nil {
+		return err
+	}
+	if s.Signer != nil {
+		if err := s.sign(made, r); err != nil {
+			return err
+		}
+	}
+	// What was there could not be used.
+	_ = os.Rename(s.home(r.ReuseKey), filepath.Join(temp.Path, "old"))
+	if err := os.Rename(made, s.home(r.ReuseKey)); !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func (s Store) sign(dir string, r *receipt.Receipt) error {
+	data, err := read(dir, receipt.ReceiptName)
+	if err != nil {
+		return err
+	}
+	statement, _, err := attest.Statement(r, data)
+	if err != nil {
+		return err
+	}
+	envelope, err := s.Signer.Sign(statement)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, envelopeName), envelope, 0o644)
+}
+
+func open(dir, name string) (*os.File, error) {
+	// Opening a FIFO would wait for a writer.
+	if info, err := os.Lstat(filepath.Join(dir, name)); err != nil || !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%q is missing", name)
+	}
+	return os.OpenInRoot(dir, name)
+}
+
+func read(dir, name string) ([]byte, error) {
+	file, err := open(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxDocument))
+}
+
+// Entry is an earlier pass.
+type Entry struct {
+	receipt.Receipt
+	// Digest is "sha256:…" of its receipt.json.
+	Digest string
+	dir    string
+}
+
+// Find returns nil if nothing is kept under that key, and an error if what is there cannot be trusted.
+func (s Store) Find(key string) (*Entry, error) {
+	e := &Entry{dir: s.home(key)}
+	if _, err := os.Lstat(e.dir); errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	data, err := read(e.dir, receipt.ReceiptName)
+	if err != nil {
+		return nil, err
+	}
+	if s.Signer != nil {
+		envelope, _ := read(e.dir, envelopeName)
+		if statement, err := s.Signer.Verifier().Open(envelope); err != nil || !attest.Binds(statement, data) {
+			return nil, errors.New("it is not signed with this run's key")
+		}
+	}
+	// The key is inside what was signed, so no receipt can be moved to another.
+	if json.Unmarshal(data, &e.Receipt) != nil || e.ReuseKey != key || e.Verdict != receipt.Passed || e.Reason != "" {
+		return nil, errors.New("it is not a pass of this check")
+	}
+	e.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+	_ = os.Chtimes(e.dir, time.Time{}, time.Now())
+	return e, nil
+}
+
+// CopyFiles adds all the files that the entry binds to a folder, or none of them.
+func (e *Entry) CopyFiles(to *receipt.Folder) (err error) {
+	for _, want := range e.Files() {
+		from, openErr := open(e.dir, want.Path)
+		if openErr != nil {
+			return openErr
+		}
+		got, addErr := to.Add(want.Path, io.LimitReader(from, want.Bytes+1))
+		if from.Close(); addErr != nil {
+			return addErr
+		}
+		defer func() {
+			if err != nil {
+				_ = to.Remove(want.Path)
+			}
+		}()
+		if got != want {
+			return fmt.Errorf("%q was changed", want.Path)
+		}
+	}
+	return nil
+}
+
+// Prune removes the receipts that were last used before then.
+func (s Store) Prune(before time.Time) (err error) {
+	entries, _ := os.ReadDir(s.home(""))
+	for _, entry := range entries {
+		if info, statErr := entry.Info(); statErr == nil && info.ModTime().Before(before) {
+			err = errors.Join(err, os.RemoveAll(s.home(entry.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,172 @@
+package verify
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/workspace"
+)
+
+// grounds are all that a verdict rests on. Two runs with the same would differ only by chance.
+type grounds struct {
+	Binary, Backend string
+	Lacks           []sandbox.Lack
+	Name            string
+	Check           plan.Check
+	Images          []string
+	Dependencies    string
+	// Files are digests of the view, and of each graft.
+	Files []string
+
+	Base, Patch, Judge string
+	Changes            []workspace.Change
+	Restored, Waivers  []string
+}
+
+// Two builds may have one version.
+var binaryDigest = sync.OnceValues(func() (string, error) { return digestOf(sandbox.View{Dir: "/proc/self/exe"}) })
+
+// takeEarlier reports whether an earlier pass could stand in for the run that spec describes.
+func (e *exam) takeEarlier(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec) bool {
+	r := e.head.receipt
+	var err error
+	if r.ReuseKey, err = e.reuseKey(ctx, backend, spec); err != nil {
+		e.Log.Notice("nothing is reused, as not all that the check sees could be read: " + err.Error())
+		return false
+	}
+	earlier, err := e.Reuse.Find(r.ReuseKey)
+	if earlier != nil {
+		// These two are this run's own.
+		earlier.Prepare, earlier.Patch = nil, nil
+		err = earlier.CopyFiles(e.public)
+	}
+	if err != nil {
+		e.Log.Notice("an earlier receipt in the cache is not reused, as " + err.Error())
+	} else {
+		e.earlier = earlier
+	}
+	return e.earlier != nil
+}
+
+func (e *exam) reuseKey(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec) (string, error) {
+	r := e.head.receipt
+	binary, err := binaryDigest()
+	g := grounds{
+		Binary: binary, Backend: backend.Name() + " " + e.Runtime, Lacks: backend.Lacks(), Name: e.check.Name, Check: e.check,
+		Images: []string{r.Image.ManifestDigest}, Restored: e.restored, Waivers: r.Waivers,
+	}
+	for _, s := range e.head.services {
+		if s.image != nil {
+			g.Images = append(g.Images, s.image.ManifestDigest)
+		}
+	}
+	if r.Prepare != nil {
+		g.Dependencies = r.Prepare.Digest
+	}
+	if base, ok := e.base.(*Base); ok {
+		g.Base = base.Commit
+	}
+	if r.Patch != nil {
+		g.Patch = r.Patch.SHA256
+	}
+	visible := e.paths(func(workspace.Change) bool { return true })
+	g.Changes = slices.DeleteFunc(slices.Clone(e.changes), func(c workspace.Change) bool {
+		_, found := slices.BinarySearch(visible, c.Path)
+		return !found
+	})
+	if r.Judge != nil {
+		if g.Judge = r.Judge.SHA256; e.check.Judge.Image != "" {
+			image, resolveErr := e.resolve(ctx, e.job.Trusted.JudgeImage)
+			if resolveErr != nil {
+				return "", resolveErr
+			}
+			g.Images = append(g.Images, image.ManifestDigest)
+		}
+	}
+	views := []sandbox.View{spec.Workspace}
+	for _, graft := range spec.Grafts {
+		views = append(views, sandbox.View{Dir: graft.Source})
+		if graft.Writable && path.Base(graft.Target) == ".git" {
+			// The refs say what these hold, and their bytes differ from one export to the next.
+			views[len(views)-1].Hidden = []string{"index", "objects"}
+		}
+	}
+	for _, view := range views {
+		digest, viewErr := digestOf(view)
+		g.Files, err = append(g.Files, digest), errors.Join(err, viewErr)
+	}
+	data, jsonErr := json.Marshal(g)
+	if err = errors.Join(err, jsonErr); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(data)), nil
+}
+
+// digestOf reads the very bytes that a sandbox would see, ignored files too. Git's ids are of converted ones.
+func digestOf(view sandbox.View) (string, error) {
+	var err error
+	if view.Dir, err = filepath.EvalSymlinks(view.Dir); err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	err = view.Walk(func(name string, info fs.FileInfo) error {
+		fmt.Fprintf(hash, "%q %v ", name, info.Mode()&(fs.ModeType|0o700))
+		switch name = filepath.Join(view.Dir, name); {
+		case info.IsDir():
+			return nil
+		case !info.Mode().IsRegular():
+			target, err := os.Readlink(name)
+			fmt.Fprintf(hash, "%q\n", target)
+			return err
+		}
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		n, err := io.Copy(hash, io.MultiReader(strings.NewReader(fmt.Sprintln(info.Size())), file))
+		fmt.Fprintln(hash, n)
+		return err
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// adopt gives the head's receipt the earlier one's results. It keeps what names this run, its plan and its source.
+func (e *exam) adopt() {
+	now, then := *e.head.receipt, e.earlier.Receipt
+	then.ID, then.Tool, then.Plan, then.Image, then.Source = now.ID, now.Tool, now.Plan, now.Image, now.Source
+	then.Sandbox.Doctor, then.Prepare, then.Patch, then.Signature = now.Sandbox.Doctor, now.Prepare, now.Patch, now.Signature
+	if then.Prepare != nil && e.private != nil {
+		// Their logs are in the private folder.
+		then.Prepare.Steps = nil
+	}
+	then.Warnings = slices.Concat(now.Warnings, slices.DeleteFunc(then.Warnings, func(w string) bool { return slices.Contains(now.Warnings, w) }))
+	then.ReusedFrom = e.earlier.Digest
+	then.Message = fmt.Sprintf("Nothing that the check can see has changed since it passed at %s, so it did not run again.", then.StartedAt.UTC().Format(time.RFC3339))
+	*e.head.receipt = then
+}
+
+// keepForReuse follows the writing of a receipt.
+func (r *Runner) keepForReuse(folder *receipt.Folder, result *receipt.Receipt) {
+	if result.ReuseKey == "" || result.ReusedFrom != "" || result.Verdict != receipt.Passed {
+		return
+	}
+	if err := r.Reuse.Keep(folder.Dir(), result); err != nil {
+		r.Log.Notice("the receipt could not be kept for reuse: " + err.Error())
+	}
+}
