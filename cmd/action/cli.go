@@ -61,6 +61,9 @@ type commands struct {
 	Run      runCmd      `cmd:"" help:"Run the plan's checks, or one command, in a sandbox."`
 	Pin      pinCmd      `cmd:"" help:"Print an image with its digest, or pin the plan's images in place."`
 	Show     showCmd     `cmd:"" help:"Print receipts for a person."`
+	Replay   replayCmd   `cmd:"" help:"Run a receipt's check again, and print what differs."`
+	Merge    mergeCmd    `cmd:"" help:"Join the shards of a run into one verdict."`
+	Audit    auditCmd    `cmd:"" help:"Check receipts offline: their hashes, their signature and what they are about."`
 	Report   reportCmd   `cmd:"" help:"Read test reports, and print their counts and failures."`
 	Download downloadCmd `cmd:"" help:"Fetch the receipts of a workflow run or a pull request."`
 	History  historyCmd  `cmd:"" help:"List, approve and rank the runs that run --history recorded."`
@@ -109,6 +112,9 @@ func dispatch(a *app, args []string) error {
 	}
 	if args[0] == probe.Command {
 		return probe.Main(a.ctx, args[1:])
+	}
+	if err := refuseKeyAsArgument(args); err != nil {
+		return err
 	}
 	parsed, err := newParser(a, &commands{}).Parse(args)
 	if err != nil {
