@@ -1,5 +1,5 @@
 // Package agent is what this binary does inside a sandbox on the host's behalf: it waits for
-// a port, and carries connections out over its stdin and stdout. Steps can kill or fool it,
+// a port, and carries connections or a terminal over its stdin and stdout. Steps can kill or fool it,
 // so no pass rests on it, and the host treats all that it sends as theirs.
 package agent
 
@@ -31,6 +31,8 @@ func Main(ctx context.Context, args []string) error {
 		return await(ctx, args[1])
 	case len(args) > 1 && args[0] == "relay":
 		return relay(args[1:])
+	case len(args) == 2 && args[0] == "shell":
+		return shell(args[1] == "terminal")
 	}
 	return errors.New("this command is not for users")
 }

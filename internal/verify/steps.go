@@ -40,6 +40,7 @@ func (a *attempt) runCheck(ctx context.Context, backend sandbox.Backend, session
 	if a.runSteps(ctx, timed, session, "setup", a.seen.setup, env.list()) && a.startServices(timed, backend, session, box, env) {
 		a.runSteps(ctx, timed, session, "", a.check.Steps, env.list())
 	}
+	a.offerShell(ctx, session, env)
 	a.stopServices()
 	// Whoever cancelled will not wait for a gigabyte to be copied.
 	if a.gather(ctx, session) && ctx.Err() == nil {

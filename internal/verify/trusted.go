@@ -121,3 +121,11 @@ func hashFile(name string, entry fs.DirEntry) (sum string, start []byte, err err
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)), start, err
 }
+
+// HashTrusted returns the hash that a receipt would give held-out tests, files or a judge.
+func HashTrusted(source, cacheDir string) (string, error) {
+	e := &exam{scratch: scratch{cacheDir: cacheDir}}
+	defer e.scratch.remove()
+	_, hash, err := e.copyTrusted("hashed", source, func(string, []byte) {})
+	return hash, err
+}

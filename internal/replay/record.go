@@ -1,0 +1,158 @@
+// Package replay reads a receipt as the untrusted recipe for another run, and
+// says how that run differs from it. It runs nothing.
+package replay
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/org/verify-action/internal/attest"
+	"github.com/org/verify-action/internal/receipt"
+)
+
+const (
+	maxPatchBytes = 16 << 20
+	maxJSONBytes  = 256 << 20
+)
+
+// Record is a receipt whose files have the hashes that it gives them.
+type Record struct {
+	*receipt.Receipt
+	// Cases are all tests or, if the receipt has no list of them, its failures.
+	Cases []receipt.TestCase
+	// PatchData is nil unless the receipt kept a patch.
+	PatchData []byte
+	// Base is the commit that the change was compared with, if the receipt says.
+	Base string
+}
+
+// Open checks the files of run.Receipts[i], and reads those that a replay needs.
+func Open(run *receipt.Run, i int) (*Record, error) {
+	r := &Record{Receipt: &run.Receipts[i]}
+	if err := r.read(run.Dir, run.Summary.Checks[i].Path); err != nil {
+		return nil, fmt.Errorf("the receipt of %.200q cannot be used: %w", r.Name(), err)
+	}
+	return r, nil
+}
+
+func (r *Record) read(dir, name string) error {
+	folder := path.Dir(name)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := bound(root, path.Join(folder, "statement.json"), name); err != nil {
+		return err
+	}
+	if r.Gate != nil {
+		r.Base = r.Gate.Base
+	}
+	if r.Tests != nil {
+		r.Cases = r.Tests.Failures
+	}
+	for _, file := range r.Files() {
+		var keep int64
+		var use func([]byte) error
+		switch {
+		case r.Patch != nil && file.Path == r.Patch.Path:
+			keep, use = maxPatchBytes, func(data []byte) error { r.PatchData = append([]byte{}, data...); return nil }
+		case r.Tests != nil && r.Tests.Cases != nil && file.Path == r.Tests.Cases.Path:
+			keep, use = maxJSONBytes, func(data []byte) error { r.Cases = nil; return json.Unmarshal(data, &r.Cases) }
+		case r.Base == "" && r.Patch == nil && file.Path == path.Join("runs", receipt.BaseRun, receipt.ReceiptName):
+			keep, use = maxJSONBytes, r.takeBase
+		}
+		data, err := checked(root, path.Join(folder, file.Path), file, keep)
+		if err == nil && use != nil {
+			err = use(data)
+		}
+		if err != nil {
+			return fmt.Errorf("%.200q: %w", file.Path, err)
+		}
+	}
+	return r.checkNames()
+}
+
+// bound holds a receipt to the statement beside it. An older one has none.
+func bound(root *os.Root, statementName, name string) error {
+	if info, err := root.Lstat(statementName); err != nil || !info.Mode().IsRegular() || info.Size() > maxJSONBytes || path.Base(name) != receipt.ReceiptName {
+		return nil //nolint:nilerr // a receipt may come alone
+	}
+	statement, statementErr := root.ReadFile(statementName)
+	document, err := root.ReadFile(name)
+	if err = errors.Join(statementErr, err); err == nil && !attest.Binds(statement, document) {
+		err = errors.New("it does not have the hash that its statement records, so it was changed after the run; fetch the receipts again")
+	}
+	return err
+}
+
+func (r *Record) takeBase(data []byte) error {
+	var base receipt.Receipt
+	err := json.Unmarshal(data, &base)
+	r.Base = base.Source.Commit
+	return err
+}
+
+// checked returns the file's content only if keep, its limit, is set.
+func checked(root *os.Root, name string, want receipt.File, keep int64) ([]byte, error) {
+	altered := errors.New("it is missing, or was changed after the run; fetch the receipts again")
+	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() != want.Bytes {
+		return nil, altered
+	}
+	if keep > 0 && want.Bytes > keep {
+		return nil, fmt.Errorf("it is larger than %d MiB", keep>>20)
+	}
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var content bytes.Buffer
+	hash, from := sha256.New(), io.LimitReader(file, want.Bytes)
+	if keep > 0 {
+		from = io.TeeReader(from, &content)
+	}
+	if _, err := io.Copy(hash, from); err != nil {
+		return nil, err
+	}
+	if fmt.Sprintf("%x", hash.Sum(nil)) != want.SHA256 {
+		return nil, altered
+	}
+	return content.Bytes(), nil
+}
+
+// checkNames refuses what would reach git as a revision, or the disk as a folder's name.
+func (r *Record) checkNames() error {
+	for _, id := range []string{r.Source.Commit, r.Source.Tree, r.Plan.Commit, r.Base} {
+		if id != "" && (len(id) != 40 && len(id) != 64 || strings.Trim(id, "0123456789abcdef") != "") {
+			return fmt.Errorf("%.80q is not a git id; verify-action did not write it", id)
+		}
+	}
+	odd := func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && !strings.ContainsRune("0123456789._-", c)
+	}
+	if p := r.Patch; p != nil && (p.Name == "" || len(p.Name) > 100 || strings.ContainsFunc(p.Name, odd)) {
+		return fmt.Errorf("%.80q cannot name a patch; verify-action did not write it", p.Name)
+	}
+	return nil
+}
+
+// Unfit says why there is nothing to run again, or is empty.
+func (r *Record) Unfit() string {
+	switch {
+	case r.Verdict == receipt.Skipped:
+		return "it was skipped"
+	case r.Source.Tree == "":
+		return "it ended before its source was read"
+	case r.Patch != nil && r.PatchData == nil:
+		return "it ended before its patch was kept"
+	}
+	return ""
+}
