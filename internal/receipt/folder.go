@@ -37,7 +37,9 @@ type Folder struct {
 	name    string
 	root    *os.Root
 	journal *journal
-	written atomic.Pointer[written]
+	// attester is nil in a Sub, which the check's own receipt binds.
+	attester Attester
+	written  atomic.Pointer[written]
 	// subs are closed with the folder.
 	subs sync.Map
 }
@@ -128,18 +130,24 @@ func (f *Folder) Remove(path string) error {
 	return f.root.Remove(path)
 }
 
-// Write writes receipt.json, or replaces it. It does not change r.
+// Write writes receipt.json and its evidence, or replaces them. It does not change r.
 func (f *Folder) Write(r *Receipt) error {
 	rec := normalized(*r)
+	rec.Signature = Signature{}
+	if f.attester != nil {
+		rec.Signature = f.attester.Signature()
+	}
 	data, err := encode(rec)
 	if err != nil {
 		return err
 	}
-	name := f.name + "/" + ReceiptName
-	if err := f.journal.record(name, name+tempSuffix); err != nil {
-		return err
+	var evidence Attestation
+	if f.attester != nil {
+		if evidence, err = f.attester.Check(&rec, data); err != nil {
+			return err
+		}
 	}
-	if err := writeAtomic(f.root, ReceiptName, data); err != nil {
+	if err := writeDocuments(f.journal, f.root, f.name+"/", append(evidence.ofCheck(), document{ReceiptName, data})); err != nil {
 		return err
 	}
 	f.written.Store(&written{receipt: rec, sha256: hashOf(data)})
@@ -150,7 +158,7 @@ func checkName(name string) error {
 	if !validPath(name) || len(name) > maxPathBytes {
 		return fmt.Errorf("%.200q: %w", name, ErrBadName)
 	}
-	if top, _, _ := strings.Cut(name, "/"); strings.HasPrefix(strings.ToLower(top), ReceiptName) {
+	if top, _, _ := strings.Cut(name, "/"); strings.HasPrefix(strings.ToLower(top), ReceiptName) || reserved(top, Attestation{}.ofCheck()) {
 		return fmt.Errorf("%q is the receipt's own name", name)
 	}
 	return nil

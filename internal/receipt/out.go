@@ -26,9 +26,12 @@ type Out struct {
 	unlock  func() error
 	journal *journal
 
-	mu      sync.Mutex
-	folders []*Folder
-	closed  bool
+	mu       sync.Mutex
+	folders  []*Folder
+	closed   bool
+	attester Attester
+	jobs     []string
+	shard    *Shard
 }
 
 // Create makes the out folder, or empties that of an earlier run. It deletes
@@ -78,7 +81,8 @@ func (o *Out) Dir() string { return o.dir }
 
 // Check makes the folder of one check. Its name is the receipt's Name.
 func (o *Out) Check(name string) (*Folder, error) {
-	if !validPath(name) || strings.ContainsAny(name, `/\`) || name[0] == '.' || strings.HasPrefix(name, SummaryName) {
+	if !validPath(name) || strings.ContainsAny(name, `/\`) || name[0] == '.' || strings.HasPrefix(name, SummaryName) ||
+		reserved(name, Attestation{}.ofRun()) {
 		return nil, fmt.Errorf("%q cannot name a check's folder", name)
 	}
 	o.mu.Lock()
@@ -93,7 +97,7 @@ func (o *Out) Check(name string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{name: name, root: root, journal: o.journal}
+	f := &Folder{name: name, root: root, journal: o.journal, attester: o.attester}
 	o.folders = append(o.folders, f)
 	return f, nil
 }
@@ -105,6 +109,7 @@ func (o *Out) Finish(tool Tool, plan SummaryPlan, planned []string) (*Run, error
 	defer o.mu.Unlock()
 	run := &Run{Dir: o.dir, Receipts: []Receipt{}, Summary: Summary{
 		SchemaVersion: SchemaVersion, Tool: tool, Plan: plan, Planned: orEmpty(planned), Checks: []SummaryCheck{},
+		Shard: o.shard, Jobs: o.jobs,
 	}}
 	bound := pathSet{}
 	for _, f := range o.folders {
@@ -113,7 +118,7 @@ func (o *Out) Finish(tool Tool, plan SummaryPlan, planned []string) (*Run, error
 			bound.addReceipt(f.name, &w.receipt)
 		}
 	}
-	run.Summary.Verdict, run.Summary.Reason = overall(run.Summary.Checks)
+	run.Summary.Verdict, run.Summary.Reason = run.Summary.Overall()
 	if len(run.Receipts) < len(o.folders) && run.Summary.Verdict.OK() {
 		// A check was started and left no receipt, so nobody knows how it ended.
 		run.Summary.Verdict, run.Summary.Reason = Blocked, InternalError
@@ -122,14 +127,20 @@ func (o *Out) Finish(tool Tool, plan SummaryPlan, planned []string) (*Run, error
 	if err := o.prune(bound); err != nil {
 		return nil, err
 	}
+	if o.attester != nil {
+		run.Summary.Signature = o.attester.Signature()
+	}
 	data, err := encode(run.Summary)
 	if err != nil {
 		return nil, err
 	}
-	if err := o.journal.record(SummaryName, SummaryName+tempSuffix); err != nil {
-		return nil, err
+	var evidence Attestation
+	if o.attester != nil {
+		if evidence, err = o.attester.Run(run, data); err != nil {
+			return nil, err
+		}
 	}
-	if err := writeAtomic(o.root, SummaryName, data); err != nil {
+	if err := writeDocuments(o.journal, o.root, "", append(evidence.ofRun(), document{SummaryName, data})); err != nil {
 		return nil, err
 	}
 	run.Digest = "sha256:" + hashOf(data)

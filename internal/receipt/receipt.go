@@ -32,6 +32,8 @@ type Receipt struct {
 	Image   Image   `json:"image"`
 	Source  Source  `json:"source"`
 	Sandbox Sandbox `json:"sandbox"`
+	// Signature is set by Folder.Write.
+	Signature Signature `json:"signature"`
 
 	StartedAt time.Time `json:"startedAt"`
 	ElapsedMs int64     `json:"elapsedMs"`

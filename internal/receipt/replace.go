@@ -28,6 +28,7 @@ func (s pathSet) add(p string) {
 
 func (s pathSet) addReceipt(dir string, r *Receipt) {
 	s.add(dir + "/" + ReceiptName)
+	s.addDocuments(dir+"/", Attestation{}.ofCheck())
 	for _, f := range r.Files() {
 		s.add(dir + "/" + f.Path)
 	}
@@ -119,6 +120,7 @@ func ownedPaths(root *os.Root) pathSet {
 		return owned
 	}
 	owned.add(SummaryName)
+	owned.addDocuments("", Attestation{}.ofRun())
 	for _, c := range summary.Checks {
 		if !validPath(c.Path) || path.Base(c.Path) != ReceiptName {
 			continue

@@ -8,6 +8,8 @@ type Summary struct {
 	Reason Reason      `json:"reason"`
 	Tool   Tool        `json:"tool"`
 	Plan   SummaryPlan `json:"plan"`
+	// Signature is set by Out.Finish.
+	Signature Signature `json:"signature"`
 	// Planned names every check of the plan, whether it was selected or not.
 	Planned []string `json:"planned"`
 	// Shard is set if this run is one part of a larger one.
