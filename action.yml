@@ -70,8 +70,20 @@ inputs:
     description: Set to true to accept an image with no digest. The receipt then carries a warning.
   jobs:
     description: How many checks run side by side. Without it, one.
+  sign-key:
+    description: The text of a private key (ECDSA P-256 or Ed25519, in PEM) to sign the receipts with, from a secret. Empty, as on a fork, means unsigned.
   reuse:
     description: Set to true to repeat an earlier pass, signed with `sign-key`, of a check that would see the very same.
+  shard:
+    description: Which part of the checks and patches to run, as I/N with I from 1. A step with `command` set to merge joins the parts.
+  command:
+    description: What the step does, one of run (the default), merge and audit.
+  receipts:
+    description: For merge and audit, out folders or zips, separated by commas or new lines. Without it, merge fetches this workflow run's shards.
+  key:
+    description: For merge and audit, the public key that must have signed the receipts, as its text or its path.
+  commit:
+    description: For merge and audit, the whole id of the commit that the receipts must be of.
   network:
     description: Set to fail to fail a check that tries to reach the network. Attempts are refused and recorded either way.
   without:
@@ -108,6 +120,8 @@ outputs:
     description: The digest (sha256:…) of the receipt.json that decided the verdict.
   summary-digest:
     description: The digest (sha256:…) of summary.json, which holds the hash of every receipt.
+  predicate-path:
+    description: The run's in-toto test-result predicate, for actions/attest.
   image-digest:
     description: The digest of the image in the receipt that decided the verdict.
   tests-passed:

@@ -29,14 +29,20 @@ func offline(t testing.TB) []string {
 // The step named dump leaves every step's outcome and outputs in the result.
 func (p *project) act(t *testing.T, steps string, flags ...string) (log string, outcomes map[string]stepOutcome) {
 	t.Helper()
+	return p.actAfter(t, `
+		  test:
+		    runs-on: ubuntu-latest
+		    steps:
+		      - uses: actions/checkout@v4`, steps, flags...)
+}
+
+// actAfter is act for steps that continue the last of these jobs.
+func (p *project) actAfter(t *testing.T, jobs, steps string, flags ...string) (log string, outcomes map[string]stepOutcome) {
+	t.Helper()
 	home := tempDir(t)
-	steps = strings.NewReplacer("\t", "", "$IMAGE", p.image, "$BINARY", binary, "$HOME", home).Replace(steps)
+	steps = strings.NewReplacer("\t", "", "$IMAGE", p.image, "$BINARY", binary, "$HOME", home).Replace(jobs + steps)
 	p.write(".github/workflows/test.yml", fmt.Sprintf(`on: push
 jobs:
-  test:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v4
 %s
       - if: always()
         env: {STEPS: "${{ toJSON(steps) }}"}

@@ -31,12 +31,21 @@ func (c *actionCmd) Run(a *app) error {
 	p, inputErr := newPublisher(a)
 	ctx, cancel := outliving(a.ctx, cancelGrace)
 	defer cancel()
-	cmd, err := runFromInputs(a)
+	command, err := commandInput()
+	var cmd *runCmd
+	if command == "run" && err == nil {
+		cmd, err = runFromInputs(a)
+	}
 	var run *receipt.Run
-	if err = errors.Join(inputErr, err); err != nil {
+	switch err = errors.Join(inputErr, err); {
+	case err != nil:
 		err = usageError{err}
-	} else {
-		cmd.event = event{p.job, p.token}
+	case command == "merge":
+		run, err = p.mergeStep(ctx)
+	case command == "audit":
+		run, err = p.auditStep()
+	default:
+		cmd.event, cmd.keyText = event{p.job, p.token}, p.signKey
 		log := annotate.NewLog(a.stdout)
 		run, err = cmd.verify(a, log, a.stdout)
 		if errors.Is(err, statusBlocked) {
@@ -54,8 +63,12 @@ func (c *actionCmd) Run(a *app) error {
 	case isUsage(err):
 		// `fail: false` is about verdicts. A step that is set up wrongly has none to hand on.
 		result, fail, err = statusUsage, true, p.publishError(ctx, receipt.BadInput, err)
+	case errors.As(err, &refusal{}) && a.ctx.Err() == nil:
+		err = p.publishError(ctx, receipt.BadReceipts, err)
 	case err != nil:
 		err = p.publishError(ctx, verify.ReasonFor(err), err)
+	case cmd == nil:
+		result, err = statusOf(run.Summary.Verdict), p.publishReceipts(ctx, run)
 	default:
 		result, err = statusOf(run.Summary.Verdict), p.publish(ctx, cmd, run)
 	}
@@ -145,7 +158,7 @@ func runFromInputs(a *app) (*runCmd, error) {
 func inputValues(flag *kong.Flag) ([]string, error) {
 	name := inputName(flag.Name)
 	switch {
-	case input(name) == "":
+	case input(name) == "", name == "sign-key":
 		return nil, nil
 	case name == "env":
 		return plan.SplitEnv(rawInput(name))

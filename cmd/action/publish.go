@@ -30,17 +30,18 @@ type publisher struct {
 	job       github.Context
 	step      stepIdentity
 	token     string
+	signKey   string
 	artifacts github.ArtifactEnv
 
 	fail, comment, upload bool
 	artifactName          string
 }
 
-// newPublisher takes the tokens out of the environment, so it has to come before
+// newPublisher takes the tokens and the signing key out of the environment, so it has to come before
 // any child process. With an error in the inputs, it can still report that.
 func newPublisher(a *app) (*publisher, error) {
 	p := &publisher{
-		app: a, job: github.ContextFromEnv(os.Getenv), token: input("token"), artifacts: github.ArtifactEnvFrom(os.Getenv), artifactName: input("artifact-name"),
+		app: a, job: github.ContextFromEnv(os.Getenv), token: input("token"), signKey: rawInput("sign-key"), artifacts: github.ArtifactEnvFrom(os.Getenv), artifactName: input("artifact-name"),
 		env: annotate.Env{Stdout: a.stdout, OutputFile: os.Getenv("GITHUB_OUTPUT"), SummaryFile: os.Getenv("GITHUB_STEP_SUMMARY")},
 	}
 	p.step = identify(p.job, os.Getenv("GITHUB_ACTION"), input("matrix"))
@@ -55,7 +56,7 @@ func newPublisher(a *app) (*publisher, error) {
 }
 
 func dropTokens() error {
-	return errors.Join(os.Unsetenv("INPUT_TOKEN"), os.Unsetenv("ACTIONS_RUNTIME_TOKEN"))
+	return errors.Join(os.Unsetenv("INPUT_TOKEN"), os.Unsetenv("INPUT_SIGN-KEY"), os.Unsetenv("ACTIONS_RUNTIME_TOKEN"))
 }
 
 // outliving returns a context that ends a while after parent does.
@@ -78,7 +79,11 @@ func (p *publisher) uploadFolder(ctx context.Context, dir string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
 	defer cancel()
-	artifact, err := github.UploadArtifact(ctx, p.artifacts, cmp.Or(p.artifactName, github.ArtifactName(p.job, p.step.inRun())), dir)
+	name := github.ArtifactName(p.job, p.step.inRun())
+	if shard := (shardFlag{}); shard.UnmarshalText([]byte(input("shard"))) == nil {
+		name = github.ShardArtifactName(p.job, p.step.inRun(), shard.index, shard.count)
+	}
+	artifact, err := github.UploadArtifact(ctx, p.artifacts, cmp.Or(p.artifactName, name), dir)
 	if err == nil {
 		p.env.Artifact = annotate.Artifact{Name: artifact.Name, ID: strconv.FormatInt(artifact.ID, 10), URL: artifact.URL}
 		p.note("the receipts are in the artifact %s: %s", artifact.Name, artifact.URL)

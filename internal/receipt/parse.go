@@ -53,7 +53,7 @@ func ParseReceipt(name string, data []byte) (*Run, error) {
 
 // Follows reports whether the summary's verdict and reason are those that a run gives for its checks.
 func (s *Summary) Follows() bool {
-	verdict, reason := overall(s.Checks)
+	verdict, reason := s.Overall()
 	lostOne := verdict.OK() && s.Verdict == Blocked && s.Reason.Verdict() == Blocked
 	return lostOne || s.Verdict == verdict && s.Reason == reason
 }

@@ -58,6 +58,9 @@ const (
 // BadInput is the Action's reason when its inputs or the plan are wrong. Nothing ran, so no receipt has it.
 const BadInput Reason = "bad_input"
 
+// BadReceipts is the Action's reason when `merge` or `audit` refuses what it was given. No receipt has it.
+const BadReceipts Reason = "bad_receipts"
+
 // Verdict is the verdict that the reason belongs to. An unknown reason is
 // Blocked, so that no slip can turn into a pass or an accusation.
 func (r Reason) Verdict() Verdict {

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/org/verify-action/internal/annotate"
+	"github.com/org/verify-action/internal/archive"
+	"github.com/org/verify-action/internal/audit"
+	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/github"
+	"github.com/org/verify-action/internal/merge"
+	"github.com/org/verify-action/internal/plan"
+	"github.com/org/verify-action/internal/receipt"
+)
+
+// commandInput also refuses an input that the command would pass over, as the step would then check less than it seems to.
+func commandInput() (string, error) {
+	command := cmp.Or(strings.ToLower(input("command")), "run")
+	unused, known := map[string][]string{
+		"run":   {"receipts", "key", "commit"},
+		"merge": {"run", "plan", "shard", "patch", "checks", "image"},
+		"audit": {"run", "plan", "shard", "patch"},
+	}[command]
+	if !known {
+		return "run", fmt.Errorf("the input `command` is %q; write run, merge or audit", input("command"))
+	}
+	for _, name := range unused {
+		if input(name) != "" {
+			return command, fmt.Errorf("the input `%s` does not go with `command: %s`; remove it, or change `command`", name, command)
+		}
+	}
+	return command, nil
+}
+
+// receiptsInput takes a whole line for a path, if there is one by that name.
+func receiptsInput() (paths []string) {
+	for line := range strings.Lines(input("receipts")) {
+		if line = strings.TrimSpace(line); exists(line) {
+			paths = append(paths, line)
+		} else {
+			paths = append(paths, plan.SplitList(line)...)
+		}
+	}
+	return paths
+}
+
+// keyInput is the text of the public key, or nil.
+func keyInput() ([]byte, error) {
+	switch key := input("key"); {
+	case key == "":
+		return nil, nil
+	case strings.Contains(key, "-----BEGIN"):
+		return []byte(key), nil
+	case !exists(key):
+		// Not quoted: it may be a secret in the wrong input.
+		return nil, usagef("the input `key` is neither a key in PEM nor the path of a file; give the public key's text, or check out its file first")
+	default:
+		return (&auditCmd{Key: key}).readKey()
+	}
+}
+
+// mergeStep is `command: merge`.
+func (p *publisher) mergeStep(ctx context.Context) (*receipt.Run, error) {
+	cmd := mergeCmd{Parts: receiptsInput(), Out: cmp.Or(input("out"), ".verify"), Commit: input("commit")}
+	cmd.keyText = p.signKey
+	key, err := keyInput()
+	if err != nil {
+		return nil, err
+	}
+	if len(cmd.Parts) == 0 {
+		cmd.fetch = p.fetchShards
+	}
+	run, err := cmd.merge(p.app, key)
+	if err != nil {
+		return nil, err
+	}
+	_ = console.Show(p.stdout, run, console.Options{}) // the log must not change a verdict
+	p.uploadFolder(ctx, run.Dir)
+	return run, nil
+}
+
+func (p *publisher) fetchShards(dir string) error {
+	ctx, cancel := context.WithTimeout(p.ctx, uploadTimeout)
+	defer cancel()
+	names, err := github.FetchShards(ctx, p.artifacts, dir, archive.MaxBytes)
+	switch {
+	case errors.Is(err, github.ErrNoArtifactService):
+		return usagef("%w; fetch the shards' out folders in an earlier step, and name them in the input `receipts`", err)
+	case err != nil:
+		return err
+	case len(names) == 0:
+		return refusal{errors.New("this workflow run has no shard's artifact; list the shards' job in `needs`, and leave its `upload` and `artifact-name` alone, or name the parts in `receipts`")}
+	}
+	p.note("fetched %s", strings.Join(names, ", "))
+	return nil
+}
+
+// auditStep is `command: audit`. The run that it returns has passed only if the audit has.
+func (p *publisher) auditStep() (*receipt.Run, error) {
+	paths := receiptsInput()
+	if len(paths) != 1 {
+		return nil, usagef("`command: audit` takes one out folder or zip in the input `receipts`, not %d; for shards, use `command: merge`", len(paths))
+	}
+	key, err := keyInput()
+	if err != nil {
+		return nil, err
+	}
+	if isRegular(paths[0]) {
+		// The outputs name the unpacked files, so they stay until the runner clears its folder.
+		scratch, err := os.MkdirTemp(os.Getenv("RUNNER_TEMP"), "verify-action-audit-")
+		if err != nil {
+			return nil, err
+		}
+		found, err := merge.Gather(paths, scratch)
+		if err == nil && len(found) > 1 {
+			err = fmt.Errorf("%s holds %d runs; audit one at a time, or merge them", paths[0], len(found))
+		}
+		if err != nil {
+			return nil, refusal{errors.Join(err, os.RemoveAll(scratch))}
+		}
+		paths[0] = found[0].Dir
+	}
+	cmd := auditCmd{Commit: input("commit"), Image: input("image"), Check: plan.SplitList(input("checks"))}
+	results, err := cmd.auditAll(p.app, key, paths)
+	if len(results) == 0 {
+		return nil, err
+	}
+	result := results[0]
+	if result.Status != audit.Altered {
+		if run := onlyChecks(result.Run, cmd.Check); result.Status == audit.Passed || !run.Summary.Verdict.OK() && len(run.Receipts) > 0 {
+			return run, nil
+		}
+	}
+	return nil, refusal{errors.New(result.Message)}
+}
+
+// onlyChecks narrows a run to the checks that were asked about, if any.
+func onlyChecks(run *receipt.Run, names []string) *receipt.Run {
+	if len(names) == 0 {
+		return run
+	}
+	only := *run
+	only.Receipts, only.Summary.Checks, only.Summary.Scoreboard = nil, nil, nil
+	for i, r := range run.Receipts {
+		if slices.Contains(names, r.Check) || slices.Contains(names, r.Name()) {
+			only.Receipts, only.Summary.Checks = append(only.Receipts, r), append(only.Summary.Checks, run.Summary.Checks[i])
+		}
+	}
+	only.Summary.Verdict, only.Summary.Reason = only.Summary.Overall()
+	return &only
+}
+
+// publishReceipts is publish for receipts that other steps made, and posted check runs for.
+func (p *publisher) publishReceipts(ctx context.Context, run *receipt.Run) error {
+	ctx, cancel := context.WithTimeout(ctx, postTimeout)
+	defer cancel()
+	source := findSource(ctx, p.job, cmp.Or(input("workspace"), "."))
+	review := annotate.NewReview(run, source.repository())
+	p.postComment(ctx, p.client(source.checkRunCommit()), review.Comment(p.env.Artifact))
+	return annotate.Publish(p.env, review)
+}
