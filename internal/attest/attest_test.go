@@ -196,3 +196,20 @@ func TestAStatementIsBoundedAndCanBeRebuilt(t *testing.T) {
 		t.Errorf("%d names in %d bytes", len(got.GetFailedTests()), len(first))
 	}
 }
+
+// Stored statements are audited by rebuilding them, so no upgrade of a library may move a byte.
+func TestAStatementKeepsItsBytes(t *testing.T) {
+	r := receipt.Receipt{
+		Check: "unit", Verdict: receipt.Failed, Reason: receipt.TestsFailed, Source: receipt.Source{Commit: "c0", Tree: "7e"},
+		Tests: &receipt.Tests{Failures: []receipt.TestCase{{Name: "<é\x01\n\u2028>"}}, Flakes: []receipt.TestCase{{ID: "a::b"}}},
+	}
+	const self = `{"name":"receipt.json","digest":{"sha256":"e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"}`
+	var want bytes.Buffer
+	err := json.Indent(&want, []byte(`{"_type":"https://in-toto.io/Statement/v1","subject":[{"name":"commit","digest":{"gitCommit":"c0"}},
+		{"name":"tree","digest":{"gitTree":"7e"}},`+self+`}],"predicateType":"https://in-toto.io/attestation/test-result/v0.1","predicate":{"result":"FAILED",
+		"configuration":[`+self+`,"annotations":{"check":"unit","reason":"tests_failed","verdict":"failed"}}],
+		"warnedTests":["a::b"],"failedTests":["<é\u0001\n`+"\u2028>\"]}}\n"), "", "  ")
+	if got, _, _ := Statement(&r, nil); err != nil || string(got) != want.String() {
+		t.Errorf("%v\ngot %s\nwant %s", err, got, &want)
+	}
+}

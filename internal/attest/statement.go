@@ -12,6 +12,11 @@ import (
 	"slices"
 	"strings"
 
+	testresult "github.com/in-toto/attestation/go/predicates/test_result/v0"
+	intoto "github.com/in-toto/attestation/go/v1"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/structpb"
+
 	"github.com/org/verify-action/internal/receipt"
 )
 
@@ -19,59 +24,54 @@ import (
 const PredicateType = "https://in-toto.io/attestation/test-result/v0.1"
 
 const (
-	statementType = "https://in-toto.io/Statement/v1"
-	maxNames      = 200
-	maxNameRunes  = 300
+	maxNames     = 200
+	maxNameRunes = 300
 )
 
-// An audit rebuilds statements and compares bytes, so what these types
-// marshal to cannot change within a schema version.
-type statement struct {
-	Type          string     `json:"_type"`
-	Subject       []resource `json:"subject"`
-	PredicateType string     `json:"predicateType"`
-	Predicate     testResult `json:"predicate"`
+// layout is a Statement whose parts are already JSON. An audit rebuilds statements
+// and compares bytes, so what they marshal to cannot change within a schema version.
+type layout struct {
+	Type          string            `json:"_type"`
+	Subject       []json.RawMessage `json:"subject"`
+	PredicateType string            `json:"predicateType"`
+	Predicate     json.RawMessage   `json:"predicate"`
 }
 
-type testResult struct {
-	Result        string     `json:"result"`
-	Configuration []resource `json:"configuration"`
-	PassedTests   []string   `json:"passedTests,omitempty"`
-	WarnedTests   []string   `json:"warnedTests,omitempty"`
-	FailedTests   []string   `json:"failedTests,omitempty"`
-}
-
+// resource is a thing with one digest.
 type resource struct {
-	Name        string      `json:"name"`
-	Digest      digests     `json:"digest"`
-	Annotations annotations `json:"annotations,omitzero"`
+	name      string
+	algorithm intoto.HashAlgorithm
+	digest    string
 }
 
-type digests struct {
-	GitCommit string `json:"gitCommit,omitempty"`
-	GitTree   string `json:"gitTree,omitempty"`
-	SHA256    string `json:"sha256,omitempty"`
+func (r resource) descriptor() *intoto.ResourceDescriptor {
+	return &intoto.ResourceDescriptor{Name: r.name, Digest: map[string]string{r.algorithm.String(): r.digest}}
 }
 
-type annotations struct {
-	Check   string `json:"check,omitempty"`
-	Verdict string `json:"verdict,omitempty"`
-	Reason  string `json:"reason,omitempty"`
+// newResult starts a predicate with the document that it restates.
+func newResult(self resource, check string, verdict receipt.Verdict, reason receipt.Reason) *testresult.TestResult {
+	first := self.descriptor()
+	first.Annotations = &structpb.Struct{Fields: map[string]*structpb.Value{}}
+	for name, value := range map[string]string{"check": check, "verdict": string(verdict), "reason": string(reason)} {
+		if value != "" {
+			first.Annotations.Fields[name] = structpb.NewStringValue(bounded(value))
+		}
+	}
+	return &testresult.TestResult{Result: resultOf(verdict, reason), Configuration: []*intoto.ResourceDescriptor{first}}
 }
 
 // Statement describes one check. The same receipt always gives the same bytes.
 func Statement(r *receipt.Receipt, receiptJSON []byte) (statement, predicate []byte, err error) {
 	self := describe(receipt.ReceiptName, receiptJSON)
 	subjects := append(sourceOf(r), self)
-	self.Annotations = annotations{bounded(r.Check), bounded(string(r.Verdict)), bounded(string(r.Reason))}
-	result := testResult{Result: resultOf(r.Verdict, r.Reason), Configuration: []resource{self}}
-	result.configure("plan", r.Plan.Digest)
-	result.configure("image", r.Image.Digest)
+	result := newResult(self, r.Check, r.Verdict, r.Reason)
+	configure(result, "plan", r.Plan.Digest)
+	configure(result, "image", r.Image.Digest)
 	if r.Prepare != nil {
-		result.configure("dependencies", r.Prepare.Digest)
+		configure(result, "dependencies", r.Prepare.Digest)
 	}
 	if r.Patch != nil {
-		result.configure("patch", r.Patch.SHA256)
+		configure(result, "patch", r.Patch.SHA256)
 	}
 	if r.Tests != nil {
 		for _, c := range r.Tests.Failures {
@@ -89,9 +89,8 @@ func RunStatement(run *receipt.Run, summaryJSON []byte) (statement, predicate []
 	s := &run.Summary
 	self := describe(receipt.SummaryName, summaryJSON)
 	subjects := append(sharedSource(run), self)
-	self.Annotations = annotations{Verdict: bounded(string(s.Verdict)), Reason: bounded(string(s.Reason))}
-	result := testResult{Result: resultOf(s.Verdict, s.Reason), Configuration: []resource{self}}
-	result.configure("plan", s.Plan.Digest)
+	result := newResult(self, "", s.Verdict, s.Reason)
+	configure(result, "plan", s.Plan.Digest)
 	for _, c := range s.Checks {
 		list := &result.FailedTests
 		switch resultOf(c.Verdict, c.Reason) {
@@ -106,23 +105,23 @@ func RunStatement(run *receipt.Run, summaryJSON []byte) (statement, predicate []
 }
 
 // Binds reports whether the statement has the document, a receipt or a summary, as a subject.
-func Binds(statementJSON, document []byte) bool {
-	var s statement
-	if json.Unmarshal(statementJSON, &s) != nil || s.Type != statementType || s.PredicateType != PredicateType {
+func Binds(statement, document []byte) bool {
+	var s intoto.Statement
+	if protojson.Unmarshal(statement, &s) != nil || s.GetType() != intoto.StatementTypeUri || s.GetPredicateType() != PredicateType {
 		return false
 	}
-	want := describe("", document).Digest.SHA256
-	return slices.ContainsFunc(s.Subject, func(r resource) bool { return r.Digest.SHA256 == want })
+	want := describe("", document).digest
+	return slices.ContainsFunc(s.GetSubject(), func(r *intoto.ResourceDescriptor) bool { return r.GetDigest()["sha256"] == want })
 }
 
 // sourceOf names the commit only if that is just what was judged.
 func sourceOf(r *receipt.Receipt) []resource {
 	var subjects []resource
 	if r.Source.Commit != "" && r.Source.Tree != "" && !r.Source.Dirty && r.Patch == nil {
-		subjects = append(subjects, resource{Name: "commit", Digest: digests{GitCommit: r.Source.Commit}})
+		subjects = append(subjects, resource{"commit", intoto.AlgorithmGitCommit, r.Source.Commit})
 	}
 	if r.Source.Tree != "" {
-		subjects = append(subjects, resource{Name: "tree", Digest: digests{GitTree: r.Source.Tree}})
+		subjects = append(subjects, resource{"tree", intoto.AlgorithmGitTree, r.Source.Tree})
 	}
 	return subjects
 }
@@ -152,13 +151,13 @@ func resultOf(verdict receipt.Verdict, reason receipt.Reason) string {
 
 func describe(name string, document []byte) resource {
 	sum := sha256.Sum256(document)
-	return resource{Name: name, Digest: digests{SHA256: hex.EncodeToString(sum[:])}}
+	return resource{name, intoto.AlgorithmSHA256, hex.EncodeToString(sum[:])}
 }
 
 // configure passes over what a blocked check never learnt.
-func (t *testResult) configure(name, digest string) {
+func configure(t *testresult.TestResult, name, digest string) {
 	if sum := strings.TrimPrefix(digest, "sha256:"); len(sum) == 2*sha256.Size {
-		t.Configuration = append(t.Configuration, resource{Name: name, Digest: digests{SHA256: sum}})
+		t.Configuration = append(t.Configuration, resource{name, intoto.AlgorithmSHA256, sum}.descriptor())
 	}
 }
 
@@ -178,19 +177,31 @@ func bounded(s string) string {
 	return string(runes)
 }
 
-func marshal(subjects []resource, result testResult) (whole, predicate []byte, err error) {
-	if whole, err = encode(statement{statementType, subjects, PredicateType, result}); err != nil {
+func marshal(subjects []resource, result *testresult.TestResult) (statement, predicate []byte, err error) {
+	whole := layout{Type: intoto.StatementTypeUri, PredicateType: PredicateType}
+	for _, r := range subjects {
+		subject, err := protojson.Marshal(r.descriptor())
+		if err != nil {
+			return nil, nil, err
+		}
+		whole.Subject = append(whole.Subject, subject)
+	}
+	if whole.Predicate, err = protojson.Marshal(result); err != nil {
 		return nil, nil, err
 	}
-	predicate, err = encode(result)
-	return whole, predicate, err
+	if statement, err = encode(whole); err != nil {
+		return nil, nil, err
+	}
+	predicate, err = encode(whole.Predicate)
+	return statement, predicate, err
 }
 
-func encode[T statement | testResult](document T) ([]byte, error) {
+// encode lays out all white space anew, as protojson varies its own from build to build.
+func encode[T layout | json.RawMessage](value T) ([]byte, error) {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	err := enc.Encode(document)
+	err := enc.Encode(value)
 	return buf.Bytes(), err
 }
