@@ -10,12 +10,13 @@ function input(name) {
   return (process.env[`INPUT_${name.toUpperCase()}`] ?? '').trim();
 }
 
-/** Removes the tokens from the environment, which children inherit, and returns them. */
+/** Removes the tokens and the signing key from the environment, which children inherit, and returns them. */
 function takeTokens() {
-  const { INPUT_TOKEN, ACTIONS_RUNTIME_TOKEN } = process.env;
+  const { INPUT_TOKEN, ACTIONS_RUNTIME_TOKEN, 'INPUT_SIGN-KEY': signKey } = process.env;
   delete process.env.INPUT_TOKEN;
   delete process.env.ACTIONS_RUNTIME_TOKEN;
-  return { INPUT_TOKEN, ACTIONS_RUNTIME_TOKEN };
+  delete process.env['INPUT_SIGN-KEY'];
+  return { INPUT_TOKEN, ACTIONS_RUNTIME_TOKEN, 'INPUT_SIGN-KEY': signKey };
 }
 
 /** A value that no text can contain by design or by chance. */
@@ -95,6 +96,7 @@ function reportBlocked(reason, text) {
     'receipt-path': '',
     'receipt-digest': '',
     'summary-digest': '',
+    'predicate-path': '',
     'image-digest': '',
     'tests-passed': '0',
     'tests-failed': '0',

@@ -86,13 +86,13 @@ test('an input that is quoted stays text', async (t) => {
   assert.doesNotMatch(step.outputs.receipt, /['\n]/);
 });
 
-test('the binary gets the tokens, and the sweep does not', async (t) => {
+test('the binary gets the tokens and the key, and the sweep does not', async (t) => {
   const job = new Job(t);
-  job.script('workspace/bin/tool', `echo "[$INPUT_TOKEN$ACTIONS_RUNTIME_TOKEN]"; ${PASS}`);
-  const tokens = { INPUT_TOKEN: 'a', ACTIONS_RUNTIME_TOKEN: 'b' };
+  job.script('workspace/bin/tool', `echo "[$INPUT_TOKEN$ACTIONS_RUNTIME_TOKEN$(tr '\\0' '\\n' </proc/$$/environ | sed -n 's/^INPUT_SIGN-KEY=//p')]"; ${PASS}`);
+  const tokens = { INPUT_TOKEN: 'a', ACTIONS_RUNTIME_TOKEN: 'b', 'INPUT_SIGN-KEY': 'c' };
   const step = await job.step({ ...GIVEN, ...tokens });
   const post = await job.start({ ...tokens, STATE_binary: step.state.binary }, [job.path('checkout/action/post.js')]).done;
-  assert.deepEqual([step.log, post.log], ['[ab]\n', '[]\n']);
+  assert.deepEqual([step.log, post.log], ['[abc]\n', '[]\n']);
 });
 
 test('post sweeps, and never fails the job', async (t) => {

@@ -77,6 +77,7 @@ func (c *runCmd) loadExaminer(ctx context.Context, repo *repository) (*examiner,
 			return nil, usagef("%w\nCommit %.12s has no plan yet, so the change's own may use nothing of this machine's; merge it first, or have a maintainer pass --waive plan", err, e.commit)
 		}
 		e.warnings = append(e.warnings, fmt.Sprintf("Commit %.12s has no plan at %s yet, so the change's own was run, with no host paths, private addresses or token.", e.commit, file.public))
+		c.withholdKey(e)
 	}
 	e.origin.Digest = e.Digest
 	if err := e.Apply(c.overrides()); err != nil {

@@ -31,7 +31,11 @@ func (f cacheFlags) cacheDir() (string, error) {
 }
 
 // places are a run's folders, as absolute paths.
-type places struct{ workspace, out, cache string }
+type places struct {
+	workspace, out, cache string
+	// key is the signing key's file, with no links in its path, if there is one.
+	key string
+}
 
 func (f planFlags) workspaceDir() (string, error) {
 	dir, err := filepath.Abs(f.Workspace)

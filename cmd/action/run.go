@@ -26,7 +26,7 @@ type runCmd struct {
 	cacheFlags   `embed:""`
 	backendFlags `embed:""`
 	changeFlags  `embed:""`
-	signFlags `embed:""`
+	signFlags    `embed:""`
 	recordFlags  `embed:""`
 	shardFlags   `embed:""`
 	Check        []string `sep:"," placeholder:"NAME" help:"Run only this check. May be repeated."`

@@ -87,6 +87,9 @@ func (e *examiner) show(ctx context.Context, from, file string) (string, error) 
 	if err == nil && linkIn(workTree(e.at.workspace), file) != "" {
 		return "", fmt.Errorf("%q cannot be shown to the sandbox, as it leads through a link in the workspace; name its target", from)
 	}
+	if err == nil {
+		err = e.at.refuseKey(from, source)
+	}
 	return source, err
 }
 

@@ -3,6 +3,8 @@ package annotate
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +22,7 @@ type outputs struct {
 	verdict       receipt.Verdict
 	reason        receipt.Reason
 	receipt       string
+	predicatePath string
 	receiptPath   string
 	receiptDigest string
 	summaryDigest string
@@ -36,6 +39,7 @@ func (o outputs) list() []output {
 		{"receipt-path", o.receiptPath},
 		{"receipt-digest", text.Line(o.receiptDigest, maxLine)},
 		{"summary-digest", text.Line(o.summaryDigest, maxLine)},
+		{"predicate-path", o.predicatePath},
 		{"image-digest", text.Line(o.imageDigest, maxLine)},
 		{"tests-passed", strconv.Itoa(o.passed)},
 		{"tests-failed", strconv.Itoa(o.failed)},
@@ -69,6 +73,9 @@ func newBrief(verdict receipt.Verdict, reason receipt.Reason, message string) br
 
 func runOutputs(run *receipt.Run) (outputs, error) {
 	o := outputs{verdict: run.Summary.Verdict, reason: run.Summary.Reason, receiptPath: run.Dir, summaryDigest: run.Digest}
+	if file := filepath.Join(run.Dir, receipt.PredicateName); run.Digest != "" && isFile(file) {
+		o.predicatePath = file
+	}
 	for i := range run.Receipts {
 		t := testsOf(&run.Receipts[i])
 		o.passed, o.failed, o.skipped = o.passed+t.Passed, o.failed+t.Failed-t.Findings, o.skipped+t.Skipped
@@ -84,6 +91,11 @@ func runOutputs(run *receipt.Run) (outputs, error) {
 	}
 	o.receipt, err = inertJSON(newBrief(o.verdict, o.reason, "No check ended with this verdict."))
 	return o, err
+}
+
+func isFile(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func errorOutputs(verdict receipt.Verdict, reason receipt.Reason, cause error) (outputs, error) {

@@ -165,6 +165,7 @@ func details(run *receipt.Run, i int) string {
 	}
 	item("Backend", console.Backend(r.Sandbox))
 	item("Enforced", strings.Join(r.Sandbox.Enforced, ", "))
+	item("Signed", console.Signature(r.Signature))
 	item("Artifacts not found", strings.Join(r.MissingArtifacts, ", "))
 	if n := len(r.Steps); n > 0 && !r.Verdict.OK() {
 		item(fmt.Sprintf("Step %d, exit code %d", n, r.Steps[n-1].ExitCode), console.StepTitle(r, n-1))

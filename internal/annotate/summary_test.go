@@ -70,6 +70,7 @@ In the plan, but not run: 'e2e'
 - Result: 'Step 1 did not succeed.'
 - Image: 'oci:image'
 - Image digest: 'sha256:image-of-unit'
+- Signed: 'no, this receipt is unsigned'
 - Step 1, exit code 1: 'go test'
 
 End of step 1's stdout:
@@ -85,6 +86,7 @@ want &lt;nil&gt;
 - Warning: 'a tag was used'
 - Image: 'oci:image'
 - Image digest: 'sha256:image-of-lint'
+- Signed: 'no, this receipt is unsigned'
 
 </details>
 

@@ -123,6 +123,7 @@ func TestShow(t *testing.T) {
   image     oci:image
             sha256:image-of-lint
             linux/amd64
+  signed    no, this receipt is unsigned
   step 1    go test (exit code 0, 2.3s)
 
 unit: failed (exit_code) in 2.3s
@@ -133,6 +134,7 @@ unit: failed (exit_code) in 2.3s
   source    commit c0ffee, with changes
             tree 7ree
   walls     network, memory
+  signed    no, this receipt is unsigned
   limits    timeout 1m30s, memory 4 GiB
   step 1    Tests (exit code 1, 2.3s)
   not run   1 step

@@ -72,6 +72,7 @@ func (p *page) receipt(run *receipt.Run, i int) {
 	p.field("with", Surroundings(r)...)
 	p.field("backend", Backend(r.Sandbox))
 	p.field("walls", strings.Join(r.Sandbox.Enforced, ", "))
+	p.field("signed", Signature(r.Signature))
 	p.field("limits", Limits(r.Sandbox.Limits))
 	if r.Usage != (receipt.Usage{}) {
 		p.field("used", fmt.Sprintf("%s of CPU, %s of memory at the peak", text.Millis(r.Usage.CPUMs), text.Size(r.Usage.PeakMemoryBytes)))
@@ -121,6 +122,14 @@ func Backend(s receipt.Sandbox) string {
 		return name + ", proved by doctor " + s.Doctor.Digest
 	}
 	return name + ", which failed doctor " + s.Doctor.Digest
+}
+
+// Signature says what a receipt claims. Only an audit checks it.
+func Signature(s receipt.Signature) string {
+	if !s.Signed {
+		return "no, this receipt is unsigned"
+	}
+	return "with the key " + s.KeyID + " (audit --key checks it)"
 }
 
 // Denials lists what a sandbox tried to reach.
