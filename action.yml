@@ -84,6 +84,8 @@ inputs:
     description: For merge and audit, the public key that must have signed the receipts, as its text or its path.
   commit:
     description: For merge and audit, the whole id of the commit that the receipts must be of.
+  require-enforced:
+    description: For audit, the walls that must have held, separated by commas or new lines.
   network:
     description: Set to fail to fail a check that tries to reach the network. Attempts are refused and recorded either way.
   without:

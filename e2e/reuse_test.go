@@ -31,7 +31,7 @@ func TestReuseRepeatsAPassUntilWhatItSeesChanges(t *testing.T) {
 	p.run("run", "--reuse", "--env", "A=1").passes("api\n")
 	p.write("api/a", "2").run("run", "--reuse").passes("api\n")
 	p.write("api/ignored.log", "").run("run", "--reuse").passes("api\n")
-	must(t, os.Chmod(p.path("api/a"), 0o755))
+	must(t, os.Chmod(p.path("api/a"), 0o646))
 	last := p.run("run", "--reuse").passes("api\n")
 	must(t, os.WriteFile(filepath.Join(p.cache, "receipts", strings.TrimPrefix(last.ReuseKey, "sha256:"), "artifacts/out"), []byte("forged"), 0o644))
 	p.run("run", "--reuse").exits(0, "not reused", "api\n")
@@ -51,13 +51,24 @@ func TestReuseInCITakesOnlyOurSignature(t *testing.T) {
 	}
 	p.cache, p.env = tempDir(t), []string{"CI=", "GITHUB_ACTIONS="}
 	p.run("run", "--reuse").passes("api\n")
-	p.env = []string{"CI=true"}
+	p.env = []string{"CI=true", "GITHUB_ACTIONS=false"}
 	p.run("run", "--reuse").exits(0, "api\n", "--sign-key")
 	p.run("run", "--reuse", "--sign-key", keys.path("theirs")).passes("api\n")
 	p.run("run", "--reuse", "--sign-key", keys.path("ours")).passes("api\n")
 	if got := p.run("run", "--reuse", "--sign-key", keys.path("ours")).passes(""); got.ReusedFrom == "" || !got.Signature.Signed {
 		t.Errorf("%+v", got)
 	}
+}
+
+func TestAnotherPlanOrADirtyShardVouchesForNoCommit(t *testing.T) {
+	p := sandboxed(t).write(".gitignore", ".*\n").plan(`checks: {main: {steps: [{run: "true"}]}, other: {steps: [{run: "true"}]}}`).write("file", "").commit()
+	p.run("run").passes("")
+	p.run("audit", ".verify", "--plan", ".github/verify.yml").exits(0)
+	p.sh("true").passes("")
+	p.run("audit", ".verify", "--plan", ".github/verify.yml").exits(3, "plan")
+	p.write("file", "edited").run("run", "--shard", "1/1").exits(0)
+	p.run("merge", ".verify", "--out", tempDir(t), "--commit", p.git("rev-parse", "HEAD")).exits(3, "clean")
+	p.run("run", "--sign-key", "").exits(2, "is empty")
 }
 
 func TestJobsRunSideBySideWithUnmixedLogs(t *testing.T) {

@@ -14,7 +14,6 @@ import (
 	"github.com/org/verify-action/internal/audit"
 	"github.com/org/verify-action/internal/console"
 	"github.com/org/verify-action/internal/github"
-	"github.com/org/verify-action/internal/merge"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 )
@@ -23,9 +22,9 @@ import (
 func commandInput() (string, error) {
 	command := cmp.Or(strings.ToLower(input("command")), "run")
 	unused, known := map[string][]string{
-		"run":   {"receipts", "key", "commit"},
-		"merge": {"run", "plan", "shard", "patch", "checks", "image"},
-		"audit": {"run", "plan", "shard", "patch"},
+		"run":   {"receipts", "key", "commit", "require-enforced"},
+		"merge": {"run", "plan", "shard", "patch", "checks", "image", "require-enforced"},
+		"audit": {"run", "shard", "patch"},
 	}[command]
 	if !known {
 		return "run", fmt.Errorf("the input `command` is %q; write run, merge or audit", input("command"))
@@ -117,16 +116,12 @@ func (p *publisher) auditStep() (*receipt.Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		found, err := merge.Gather(paths, scratch)
-		if err == nil && len(found) > 1 {
-			err = fmt.Errorf("%s holds %d runs; audit one at a time, or merge them", paths[0], len(found))
-		}
-		if err != nil {
+		if err := unzipFile(paths[0], scratch); err != nil {
 			return nil, refusal{errors.Join(err, os.RemoveAll(scratch))}
 		}
-		paths[0] = found[0].Dir
+		paths[0] = audit.Unwrapped(scratch)
 	}
-	cmd := auditCmd{Commit: input("commit"), Image: input("image"), Check: plan.SplitList(input("checks"))}
+	cmd := auditCmd{Commit: input("commit"), Image: input("image"), Check: plan.SplitList(input("checks")), RequireEnforced: plan.SplitList(input("require-enforced")), Plan: input("plan")}
 	results, err := cmd.auditAll(p.app, key, paths)
 	if len(results) == 0 {
 		return nil, err
@@ -138,6 +133,19 @@ func (p *publisher) auditStep() (*receipt.Run, error) {
 		}
 	}
 	return nil, refusal{errors.New(result.Message)}
+}
+
+func unzipFile(name, dir string) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return archive.Unzip(file, info.Size(), dir)
 }
 
 // onlyChecks narrows a run to the checks that were asked about, if any.

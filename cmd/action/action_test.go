@@ -22,7 +22,7 @@ func TestEveryFlagOfRunIsAnInput(t *testing.T) {
 	if err := yaml.Unmarshal(data, &metadata); err != nil {
 		t.Fatal(err)
 	}
-	want := []string{"artifact-name", "binary", "command", "comment", "commit", "fail", "key", "matrix", "receipts", "run", "shell", "token", "upload"}
+	want := []string{"artifact-name", "binary", "command", "comment", "commit", "fail", "key", "matrix", "receipts", "require-enforced", "run", "shell", "token", "upload"}
 	for _, flag := range runFlags(newParser(quiet, &commands{})) {
 		want = append(want, inputName(flag.Name))
 	}

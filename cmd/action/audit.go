@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/verify-action/internal/attest"
 	"github.com/org/verify-action/internal/audit"
+	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/text"
 )
 
@@ -19,6 +20,7 @@ type auditCmd struct {
 	Key             string   `placeholder:"PUB" help:"Require a signature by this public key, a PEM file."`
 	Commit          string   `placeholder:"SHA" help:"Require this commit, by its whole id."`
 	Image           string   `placeholder:"REF|DIGEST" help:"Require this image."`
+	Plan            string   `placeholder:"FILE" help:"Require that the checks came from a plan with just this file's bytes."`
 	Check           []string `sep:"none" placeholder:"NAME" help:"Require a pass of this check, in place of the whole plan. May be repeated."`
 	RequireEnforced []string `sep:"none" placeholder:"WALL" help:"Require that this wall held. May be repeated."`
 }
@@ -71,6 +73,12 @@ func (c *auditCmd) readKey() ([]byte, error) {
 func (c *auditCmd) auditAll(a *app, key []byte, paths []string) ([]audit.Result, error) {
 	want := audit.Expect{Commit: c.Commit, Image: c.Image, Checks: splitCommas(c.Check), Enforced: splitCommas(c.RequireEnforced)}
 	err := want.Validate()
+	if err == nil && c.Plan != "" {
+		var p *plan.Plan
+		if p, err = plan.Load(c.Plan, c.Plan); err == nil {
+			want.Plan = p.Digest
+		}
+	}
 	if err == nil && len(key) > 0 {
 		want.Key, err = attest.LoadVerifier(key)
 	}

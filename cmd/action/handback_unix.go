@@ -93,3 +93,8 @@ func ownedBy(path string, uid int) bool {
 	info, err := os.Stat(path)
 	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == uid
 }
+
+func hardLinked(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Sys().(*syscall.Stat_t).Nlink > 1
+}

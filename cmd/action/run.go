@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -174,8 +175,10 @@ func (c *runCmd) earlierPasses(cache string, log verify.Log) *reuse.Store {
 	if !c.Reuse {
 		return nil
 	}
-	ci := strings.ToLower(cmp.Or(os.Getenv("GITHUB_ACTIONS"), os.Getenv("CI")))
-	if c.signer == nil && ci != "" && ci != "false" && ci != "0" {
+	isSet := func(name string) bool {
+		return !slices.Contains([]string{"", "false", "0"}, strings.ToLower(os.Getenv(name)))
+	}
+	if c.signer == nil && (isSet("CI") || isSet("GITHUB_ACTIONS")) {
 		log.Notice("nothing is reused: in CI a cache is not trusted, so that needs --sign-key")
 		return nil
 	}

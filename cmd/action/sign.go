@@ -64,6 +64,9 @@ func refuseKeyAsArgument(args []string) error {
 		if !joined && i+1 < len(args) {
 			value = args[i+1]
 		}
+		if flag == "--sign-key" && value == "" {
+			return usagef("--sign-key is empty; name the key's file, or leave the flag out to run unsigned")
+		}
 		if (flag == "--sign-key" || flag == "--key") && strings.Contains(value, "-----BEGIN") {
 			return usagef("%s takes the name of a file, and was given a key's text; write it to a file outside the workspace", flag)
 		}
@@ -80,7 +83,9 @@ func (c *runCmd) useKey(ctx context.Context, at *places) (err error) {
 	if err != nil {
 		return err
 	}
-	at.key = resolved(file)
+	if at.key = resolved(file); hardLinked(at.key) {
+		return usagef("the file that --sign-key names has a second name, under which a sandbox could see it; copy it to a file of its own")
+	}
 	if _, inside := within(resolved(workTree(at.workspace)), at.key); !inside {
 		return nil
 	}

@@ -117,7 +117,7 @@ func Binds(statement, document []byte) bool {
 // sourceOf names the commit only if that is just what was judged.
 func sourceOf(r *receipt.Receipt) []resource {
 	var subjects []resource
-	if r.Source.Commit != "" && r.Source.Tree != "" && !r.Source.Dirty && r.Patch == nil {
+	if r.Source.Commit != "" && r.Source.Tree != "" && !r.Source.Dirty && !r.Sparse() && r.Patch == nil {
 		subjects = append(subjects, resource{"commit", intoto.AlgorithmGitCommit, r.Source.Commit})
 	}
 	if r.Source.Tree != "" {
@@ -126,10 +126,15 @@ func sourceOf(r *receipt.Receipt) []resource {
 	return subjects
 }
 
-// sharedSource is what every check judged. A shard has none: its pass says nothing of the source as a whole.
+// sharedSource is what every check judged. A part of a plan has none: its pass says nothing of the source as a whole.
 func sharedSource(run *receipt.Run) []resource {
 	if len(run.Receipts) == 0 || run.Summary.Shard != nil {
 		return nil
+	}
+	for _, name := range run.Summary.Planned {
+		if !slices.ContainsFunc(run.Summary.Checks, func(c receipt.SummaryCheck) bool { return c.Check == name }) {
+			return nil
+		}
 	}
 	shared := sourceOf(&run.Receipts[0])
 	for i := range run.Receipts {

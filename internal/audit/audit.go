@@ -35,6 +35,8 @@ type Expect struct {
 	Key *attest.Verifier
 	// Commit is a whole id. Image is a digest, or a reference with or without one.
 	Commit, Image string
+	// Plan is the digest of the plan's file.
+	Plan string
 	// Checks stand in for the whole plan. Enforced are walls.
 	Checks, Enforced []string
 }
@@ -95,19 +97,21 @@ func Path(folderOrZip string, want Expect) Result {
 	if err := archive.Unzip(file, info.Size(), dir); err != nil {
 		return refused(err)
 	}
-	result := Folder(unwrapped(dir), want)
+	result := Folder(Unwrapped(dir), want)
 	if result.Run != nil {
 		result.Run.Dir = ""
 	}
 	return result
 }
 
-// unwrapped steps into the one folder that `zip -r receipts.zip .verify` puts around a run.
-func unwrapped(dir string) string {
+// Unwrapped steps into the one folder that `zip -r receipts.zip .verify` puts around a run or a check.
+func Unwrapped(dir string) string {
 	if entries, _ := os.ReadDir(dir); len(entries) == 1 {
 		inner := filepath.Join(dir, entries[0].Name())
-		if _, err := os.Lstat(filepath.Join(inner, receipt.SummaryName)); err == nil {
-			return inner
+		for _, name := range []string{receipt.SummaryName, receipt.ReceiptName} {
+			if _, err := os.Lstat(filepath.Join(inner, name)); err == nil {
+				return inner
+			}
 		}
 	}
 	return dir

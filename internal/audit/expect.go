@@ -10,9 +10,6 @@ import (
 	"github.com/org/verify-action/internal/sandbox"
 )
 
-// sparseWarning is the only trace that a sparse checkout leaves in a receipt.
-const sparseWarning = "is a sparse checkout: "
-
 // Validate refuses what no receipt could meet, so that a slip is not reported as an alteration.
 func (e Expect) Validate() error {
 	if e.Commit != "" && !isHex(e.Commit, 40) && !isHex(e.Commit, 64) {
@@ -51,6 +48,9 @@ func (e Expect) covers(r *receipt.Receipt) bool {
 
 // judge weighs a run that is intact.
 func (e Expect) judge(run *receipt.Run) (Status, string) {
+	if got := run.Summary.Plan; e.Plan != "" && got.Digest != e.Plan {
+		return Altered, fmt.Sprintf("its plan, from %.200q, is %.71s, not %s", got.From, got.Digest, e.Plan)
+	}
 	commit := strings.ToLower(e.Commit)
 	for i := range run.Receipts {
 		if r := &run.Receipts[i]; e.covers(r) {
@@ -86,7 +86,7 @@ func otherSource(r *receipt.Receipt, commit string) string {
 		return fmt.Sprintf("judged commit %.64s, not %.64s", s.Commit, commit)
 	case s.Dirty:
 		return fmt.Sprintf("judged a dirty tree: its files were not those of commit %.64s", s.Commit)
-	case slices.ContainsFunc(r.Warnings, func(w string) bool { return strings.Contains(w, sparseWarning) }):
+	case r.Sparse():
 		return fmt.Sprintf("judged a sparse checkout, which is only a part of commit %.64s", s.Commit)
 	}
 	return ""

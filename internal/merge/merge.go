@@ -82,6 +82,8 @@ func (p part) check(commit string) error {
 			return fmt.Errorf("has the job %.200q twice", r.Name())
 		case r.Plan.Digest != s.Plan.Digest:
 			return fmt.Errorf("has a receipt, %.200q, of a different plan", r.Name())
+		case commit != "" && r.Source.Tree != "" && (r.Source.Dirty || r.Sparse()):
+			return fmt.Errorf("has a receipt, %.200q, of files that were not just those of the commit; run it on a clean, whole checkout", r.Name())
 		// A check that was blocked early never learnt its source.
 		case (r.Source.Tree != "" || r.Verdict.OK()) && (r.Source.Commit != s.Shard.Commit || r.Source.Tree != s.Shard.Tree):
 			return fmt.Errorf("has a receipt, %.200q, of a different commit or tree; leave the workspace alone while a shard runs", r.Name())

@@ -5,7 +5,9 @@ package receipt
 
 import (
 	"net"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/org/verify-action/internal/plan"
@@ -205,4 +207,9 @@ type Artifact struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
 	Bytes  int64  `json:"bytes"`
+}
+
+// Sparse reports whether files of the tree were not checked out. A warning is the only trace of that.
+func (r *Receipt) Sparse() bool {
+	return slices.ContainsFunc(r.Warnings, func(w string) bool { return strings.Contains(w, "is a sparse checkout: ") })
 }

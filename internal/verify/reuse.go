@@ -125,7 +125,7 @@ func digestOf(view sandbox.View) (string, error) {
 	}
 	hash := sha256.New()
 	err = view.Walk(func(name string, info fs.FileInfo) error {
-		fmt.Fprintf(hash, "%q %v ", name, info.Mode()&(fs.ModeType|0o700))
+		fmt.Fprintf(hash, "%q %v ", name, info.Mode())
 		switch name = filepath.Join(view.Dir, name); {
 		case info.IsDir():
 			return nil
