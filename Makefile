@@ -42,7 +42,7 @@ test-tools: build probe
 
 test: test-tools demo-image
 	go test -count=1 -tags $(TAGS) $(AS_ROOT) $(ROOT_PACKAGES)
-	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -tags $(TAGS) -skip '^TestEngine|^TestExamples|^TestMorePresets' \
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -count=1 -timeout 20m -parallel 3 -tags $(TAGS) -skip '^TestEngine|^TestExamples|^TestMorePresets' \
 		$$(go list -tags $(TAGS) ./... | grep -vxF "$$(go list -tags $(TAGS) $(ROOT_PACKAGES))")
 	cd action && node --test
 

@@ -84,6 +84,7 @@ func (s stepOutcome) String() string {
 }
 
 func TestActionInARealRunner(t *testing.T) {
+	t.Parallel()
 	p := sandboxed(t).write("sub/file", "from the checkout\n").plan("checks: {unit: {steps: [{run: 'true'}]}, other: {steps: [{run: 'false'}]}}").
 		write("bad.yml", "image: oci:x\nchecks: {a: {stepz: []}}\n")
 	log, steps := p.act(t, `
@@ -144,6 +145,7 @@ func TestActionInARealRunner(t *testing.T) {
 }
 
 func TestActionAnnotatesFailingTestsAndUploadsReceipts(t *testing.T) {
+	t.Parallel()
 	p, _ := onDebian(t)
 	goImage := filepath.Join(repository, "bin/go-image")
 	if _, err := os.Stat(goImage); err != nil {
@@ -200,6 +202,7 @@ checks:
 }
 
 func TestActionUploadsACancelledRun(t *testing.T) {
+	t.Parallel()
 	p, server, files := sandboxed(t), githubtest.New(t), tempDir(t)
 	for name, value := range server.Env() {
 		p.env = append(p.env, name+"="+value)

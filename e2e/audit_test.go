@@ -13,6 +13,7 @@ import (
 )
 
 func TestAudit(t *testing.T) {
+	t.Parallel()
 	p := sandboxed(t).plan("checks:\n  one: {steps: [{run: echo one}]}\n  two: {steps: [{run: echo two}]}\n")
 	p.write(".gitignore", ".verify\n").write("a/file", "a").write("b/file", "b").commit()
 	head, keys := p.git("rev-parse", "HEAD"), newProject(t)

@@ -34,6 +34,7 @@ func podman(t testing.TB) func(args ...string) string {
 }
 
 func TestDockerfileRunsACheck(t *testing.T) {
+	t.Parallel()
 	p, run := sandboxed(t).write("file", "of the workspace"), podman(t)
 	// The base has what the Dockerfile would otherwise install and this run needs.
 	entries := []testimage.Entry{}
@@ -64,6 +65,7 @@ func TestDockerfileRunsACheck(t *testing.T) {
 
 // The real recipe needs Debian's and npm's servers, so a short one takes its place.
 func TestDockerfileLabelsTheStandardImage(t *testing.T) {
+	t.Parallel()
 	p, run := newProject(t), podman(t)
 	for _, name := range []string{"Dockerfile", ".dockerignore"} {
 		data, err := os.ReadFile(filepath.Join(repository, name))

@@ -214,6 +214,7 @@ func TestActionOnAPullRequestRunsTheBasesPlanInAShallowClone(t *testing.T) {
 }
 
 func TestPresetGoGateExample(t *testing.T) {
+	t.Parallel()
 	p, proxy := onGo(t)
 	must(t, os.CopyFS(p.dir, os.DirFS(filepath.Join(repository, "examples/gate"))))
 	p.change(".github/verify.yml", "golang:1.26", p.image).fetchFrom("go", proxy).fetchFrom("go", proxy).proposed()

@@ -9,6 +9,7 @@ import (
 )
 
 func TestHistoryOfRuns(t *testing.T) {
+	t.Parallel()
 	p := sandboxed(t)
 	first := p.sh("true", "--history", "h.jsonl", "--note", "as it is").expect("")
 	contains(t, p.read("h.jsonl"), first.ID, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(p.read(".verify/main/receipt.json")))))
@@ -21,6 +22,7 @@ func TestHistoryOfRuns(t *testing.T) {
 }
 
 func TestHistoryIsRefusedBeforeAnythingRuns(t *testing.T) {
+	t.Parallel()
 	p := newProject(t).write("notes.txt", "mine\n")
 	p.sh("true", "--history", "notes.txt").exits(2, "not a history")
 	p.sh("true", "--history", "h.jsonl", "--parent", "abc").exits(2, "no run in the history")

@@ -16,6 +16,7 @@ import (
 const initialPlan, initialWorkflow = ".github/verify.yml", ".github/workflows/verify.yml"
 
 func TestInitPinsAnImageFromARegistry(t *testing.T) {
+	t.Parallel()
 	pinned := testimage.NewRegistry(t).Push(t, "tools:1", base(t))
 	tag, _, _ := strings.Cut(pinned, "@")
 	p := newProject(t).write("go.mod", "module m\n").write("web: app/package.json", "{}")
@@ -31,6 +32,7 @@ func TestInitPinsAnImageFromARegistry(t *testing.T) {
 }
 
 func TestInitWithALocalImage(t *testing.T) {
+	t.Parallel()
 	p := newProject(t).write("go.mod", "module m\n")
 	p.run("init", "--image", "oci:my image").exits(3, "nothing was written")
 	p.run("init", "--image", "./my image").exits(2, "looks like a path")
@@ -41,6 +43,7 @@ func TestInitWithALocalImage(t *testing.T) {
 }
 
 func TestInitKeepsTheTagIfTheRegistryFails(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	tag := server.Listener.Addr().String() + "/tools:1"
@@ -50,6 +53,7 @@ func TestInitKeepsTheTagIfTheRegistryFails(t *testing.T) {
 }
 
 func TestInitOverwritesNothing(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.run("init", "--image", p.image).exits(2, "no project was found", "run --image")
 	p.write("go.mod", "module m\n")

@@ -38,6 +38,7 @@ func runNames(r receipt.Receipt) (names []string) {
 }
 
 func TestJudgeSeesTheEvidenceAndIsHiddenFromTheCheck(t *testing.T) {
+	t.Parallel()
 	p := judged(t, `echo made > a.out; test ! -e /judge; test ! -s .github/judge/score.sh; test -z "$VERIFY_RUN_URL"`, `
 		grep -q made /receipt/artifacts/a.out; grep -q '"passed"' /receipt/receipt.json; test -f /head/check.sh
 		for dir in /judge /head /receipt; do if touch $dir/new; then exit 1; fi; done
@@ -52,6 +53,7 @@ func TestJudgeSeesTheEvidenceAndIsHiddenFromTheCheck(t *testing.T) {
 }
 
 func TestJudgeDecidesTheVerdict(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		script string
 		reason receipt.Reason
@@ -72,10 +74,12 @@ func TestJudgeDecidesTheVerdict(t *testing.T) {
 }
 
 func TestJudgeCannotPassAFailedCheck(t *testing.T) {
+	t.Parallel()
 	judged(t, "exit 4", fullMarks).run("run").expect(receipt.ExitCode)
 }
 
 func TestJudgeAsksForRunsOnBothRevisions(t *testing.T) {
+	t.Parallel()
 	p := judged(t, "cat answer", `
 		grep -q old /base/answer; grep -q new /head/answer
 		ask '{"revision": "base"}' | grep -qF '"stdout":"old"'
@@ -90,6 +94,7 @@ func TestJudgeAsksForRunsOnBothRevisions(t *testing.T) {
 }
 
 func TestJudgeThatDiesLeavesItsRuns(t *testing.T) {
+	t.Parallel()
 	p := judged(t, "true", `ask '{"argv": ["echo", "ran"]}' >&2; kill -9 $$`)
 	if got := p.run("run").expect(receipt.JudgeBroken); !slices.Equal(runNames(got), []string{"judge-1"}) {
 		t.Errorf("runs: %+v", got.Runs)
@@ -98,6 +103,7 @@ func TestJudgeThatDiesLeavesItsRuns(t *testing.T) {
 }
 
 func TestJudgeCatchesAForgedReport(t *testing.T) {
+	t.Parallel()
 	const report = `echo '<testsuite><testcase name="test_double"/></testsuite>' > "$VERIFY_REPORTS/junit.xml"`
 	p := judged(t, `. ./double.sh; test "$(double 2)" = 4; `+report, `
 		if ask '{"run": ". ./double.sh; double 21"}' | grep -qF '"stdout":"42\n"'; then right=true; else right=false; fi
@@ -118,6 +124,7 @@ func measured(t *testing.T, bound string) *project {
 }
 
 func TestMetricIsHeldToItsMax(t *testing.T) {
+	t.Parallel()
 	p := measured(t, "{max: 100}")
 	p.run("run").expect(receipt.NoVerdict)
 	if got := p.write("m.json", `{"size": 100, "other": NaN, "more": 1}`).run("run").expect(""); !maps.Equal(got.Metrics, map[string]float64{"size": 100}) {
@@ -129,6 +136,7 @@ func TestMetricIsHeldToItsMax(t *testing.T) {
 }
 
 func TestMetricIsHeldToTheBase(t *testing.T) {
+	t.Parallel()
 	p := measured(t, "{better: lower, tolerance: 10%}").write("m.json", `{"size": 1}`).commit()
 	p.write("m.json", `{"size": 1.1}`).run("run", "--base", "HEAD").expect("")
 	got := p.write("m.json", `{"size": 1.11}`).run("run", "--base", "HEAD").expect(receipt.Metric)
@@ -147,6 +155,7 @@ func (r *result) expectEach(want map[string]receipt.Reason) {
 }
 
 func TestPatchJudgesEachCandidateAlone(t *testing.T) {
+	t.Parallel()
 	p := judged(t, "grep -q '^4' answer", `grep -qx 0 /base/answer
 		if grep -qx 42 /head/answer; then `+fullMarks+`; else echo '{"scores": {"correct": 0}}'; fi`).write("answer", "0\n")
 	for name, hunk := range map[string]string{"right": "-0\n+42\n", "near": "-0\n+41\n", "wrong": "-0\n+7\n", "stale": "-1\n+42\n"} {

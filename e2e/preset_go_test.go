@@ -94,6 +94,7 @@ func onGo(t *testing.T) (*project, *fileRegistry) {
 }
 
 func TestPresetGoExample(t *testing.T) {
+	t.Parallel()
 	p, proxy := onGo(t)
 	p.initExample("go").fetchFrom("go", proxy).fetchesOnce("go", 2, proxy)
 
@@ -112,6 +113,7 @@ func (p *project) goModule(dir, name, directives, imported string) *project {
 }
 
 func TestPresetGoWorkspaceWithALocalReplacement(t *testing.T) {
+	t.Parallel()
 	p, proxy := onGo(t)
 	must(t, os.CopyFS(p.path("the ledger"), os.DirFS(filepath.Join(repository, "examples/go"))))
 	p.write("go.work", "go 1.22\n\nuse (\n\t./app\n\t\"./the ledger\"\n)\n").
@@ -125,6 +127,7 @@ func TestPresetGoWorkspaceWithALocalReplacement(t *testing.T) {
 }
 
 func TestPresetGoVendored(t *testing.T) {
+	t.Parallel()
 	p, proxy := onGo(t)
 	p.goModule(".", "app", "require example.test/lib v1.0.0\n", "example.test/lib").
 		write("vendor/modules.txt", "# example.test/lib v1.0.0\n## explicit; go 1.22\nexample.test/lib\n").

@@ -105,6 +105,7 @@ func (p *project) lock(name string) *project {
 }
 
 func TestPresetNpmExample(t *testing.T) {
+	t.Parallel()
 	p, registry := onNpm(t), serveNpm(t, "", realNpmPackage(t, "ms-2.1.3"))
 	p.initExample("node").fetchFrom("npm", &registry.fileRegistry).fetchesOnce("npm", 2, &registry.fileRegistry)
 
@@ -115,6 +116,7 @@ func TestPresetNpmExample(t *testing.T) {
 }
 
 func TestPresetNpmWorkspacesFromAPrivateRegistry(t *testing.T) {
+	t.Parallel()
 	native := nativePackage(t)
 	registry := serveNpm(t, npmToken, native)
 	p := onNpm(t).monorepo("npm", "", "1.0.0", "node --test", registry)
@@ -132,6 +134,7 @@ func TestPresetNpmWorkspacesFromAPrivateRegistry(t *testing.T) {
 }
 
 func TestPresetNpmRefusesToFetchByRunningCode(t *testing.T) {
+	t.Parallel()
 	p := onNpm(t).plan(`checks: {main: {prepare: {preset: npm, allow: ["127.0.0.1:1"]}}}`)
 	p.write("package.json", `{"packageManager": "npm@http://127.0.0.1:1/npm.tgz"}`).run("run").exits(3, "exact version").expect(receipt.PrepareFailed)
 	p.write("package.json", "{}").write("package-lock.json", "{\"packages\": {\"node_modules/a\": {\n\"resolved\": \"git+http://127.0.0.1:1/a.git\"}}}")

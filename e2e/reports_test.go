@@ -20,6 +20,7 @@ func reporting(t *testing.T) *project {
 }
 
 func TestReportsBearOnTheVerdict(t *testing.T) {
+	t.Parallel()
 	p := reporting(t).write("old.xml", `<testsuite><testcase name="one"/></testsuite>`)
 	p.write(".gitignore", "ignored.xml").write("ignored.xml", p.read("pass"))
 	for _, c := range []struct {
@@ -71,6 +72,7 @@ func TestSandboxReportsFolderCannotBeRigged(t *testing.T) {
 }
 
 func TestReportOnStdoutIsReadPastTheLogLimit(t *testing.T) {
+	t.Parallel()
 	got := sandboxed(t).plan(`limits: {log: 1KiB}
 		checks: {main: {reports: [stdout], steps: [{run: echo building}, {run: "echo 1..3001; seq 1500 | sed 's,^,ok ,'; echo not ok 1501 middle; seq 1502 3001 | sed 's,^,ok ,'"}]}}`).
 		run("run").expect(receipt.TestsFailed)
@@ -80,6 +82,7 @@ func TestReportOnStdoutIsReadPastTheLogLimit(t *testing.T) {
 }
 
 func TestReportsNameFilesFromTheWorkspace(t *testing.T) {
+	t.Parallel()
 	p := reporting(t).write("app/src/a_test.rb", "1\n2\n")
 	got := p.sh("mkdir out; cp ../fail out/r.xml; cp ../pass out/s.xml", "--workdir", "app", "--report", "out").expect(receipt.TestsFailed)
 	var cases []receipt.TestCase

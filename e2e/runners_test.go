@@ -41,6 +41,7 @@ func onDebian(t *testing.T) (*project, testimage.Image) {
 }
 
 func TestRunnersPytestFromARegistryWithAPassword(t *testing.T) {
+	t.Parallel()
 	p, image := onDebian(t)
 	registry := testimage.DockerRegistry(t)
 	p.image, p.cache = registry.Push(t, "team/python:3", image), tempDir(t)
@@ -57,11 +58,13 @@ func TestRunnersPytestFromARegistryWithAPassword(t *testing.T) {
 }
 
 func TestRunnersGitTrustsTheWorkspace(t *testing.T) {
+	t.Parallel()
 	p, _ := onDebian(t)
 	p.write("file", "").sh("git init -q 2>/dev/null; git add file; git status --short").passes("A  file\n")
 }
 
 func TestRunnersStartThreadsAndProcesses(t *testing.T) {
+	t.Parallel()
 	p, _ := onDebian(t)
 	p.write("Main.java", `class Main { public static void main(String[] a) throws Exception {
 		Thread t = new Thread(() -> System.out.println("java")); t.start(); t.join(); java.net.InetAddress.getLocalHost(); } }`)
@@ -81,11 +84,13 @@ func TestRunnersStartThreadsAndProcesses(t *testing.T) {
 }
 
 func TestRunnersBashFailsOnAPipe(t *testing.T) {
+	t.Parallel()
 	p, _ := onDebian(t)
 	p.plan(`checks: {main: {steps: [{shell: bash, run: "false | cat"}]}}`).run("run").expect(receipt.ExitCode)
 }
 
 func TestRunnersTheDemoFromAClone(t *testing.T) {
+	t.Parallel()
 	p := sandboxed(t)
 	if _, err := os.Stat(filepath.Join(repository, ".git")); err != nil {
 		testenv.Missing(t, "this is no git checkout")
@@ -101,6 +106,7 @@ func TestRunnersTheDemoFromAClone(t *testing.T) {
 }
 
 func TestRunnersGoRaceDetector(t *testing.T) {
+	t.Parallel()
 	p, _ := onDebian(t)
 	p.write("go.mod", "module racy\n").write("main.go", `package main
 		func main() { n, done := 0, make(chan bool); go func() { n++; done <- true }(); n++; <-done }`)
@@ -113,6 +119,7 @@ func TestRunnersGoRaceDetector(t *testing.T) {
 }
 
 func TestRunnersMakeNoAttemptsOnLoopback(t *testing.T) {
+	t.Parallel()
 	p, _ := onDebian(t)
 	p.plan(`checks:
 		  main:

@@ -51,7 +51,7 @@ func TestSandboxEnvironmentIsTheImagesOursAndThePlans(t *testing.T) {
 	image.Entrypoint, image.Cmd = []string{"/bin/false"}, []string{"unused"}
 	p.image, p.env = "oci:"+testimage.Layout(t, image), []string{"HOST_SECRET=hunter2"}
 	r := p.run("run", "--image", p.image, "--env", "TZ=a,b c", "--", "env")
-	r.passes("CI=true\nFROM_IMAGE=a=b\nHOME=/home/verify\nPATH=/opt/tools:/bin\nTZ=a,b c\nUSER=verify\nVERIFY_REPORTS=/verify/reports\n")
+	r.passes("CI=true\nFROM_IMAGE=a=b\nHOME=/home/verify\nPATH=/opt/tools:/bin\nTZ=a,b c\nUSER=verify\nVERIFY_DEPS=/verify/deps\nVERIFY_REPORTS=/verify/reports\n")
 	if strings.Contains(p.read(".verify/main/receipt.json"), "hunter2") {
 		t.Error("the receipt holds the host's environment")
 	}

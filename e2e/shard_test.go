@@ -35,6 +35,7 @@ func shardKeys(t *testing.T) (private, public string) {
 }
 
 func TestShardsMergeIntoOneRun(t *testing.T) {
+	t.Parallel()
 	p := sandboxed(t).plan("checks: {a: {steps: [{run: 'echo a'}]}, b: {steps: [{run: 'echo b'}]}}").commit()
 	parts, other := tempDir(t), tempDir(t)
 	key, pub := shardKeys(t)
@@ -99,6 +100,7 @@ func TestShardsMergeIntoOneRun(t *testing.T) {
 }
 
 func TestShardsGiveTheScoreboardOfAWholeRun(t *testing.T) {
+	t.Parallel()
 	p := sandboxed(t).write("n", "0\n").plan("checks: {odd: {steps: [{run: 'grep -q [13] n'}]}, big: {steps: [{run: 'grep -q [23] n'}]}}").commit()
 	patches, parts, other := tempDir(t), tempDir(t), tempDir(t)
 	patch := func(name string, n int) {
@@ -141,6 +143,7 @@ func TestShardsGiveTheScoreboardOfAWholeRun(t *testing.T) {
 }
 
 func TestShardMatrixInARealRunner(t *testing.T) {
+	t.Parallel()
 	p := sandboxed(t).plan("checks: {a: {steps: [{run: 'true'}]}, b: {steps: [{run: 'true'}]}, c: {steps: [{run: 'true'}]}, d: {steps: [{run: 'true'}]}}")
 	key, pub := shardKeys(t)
 	secret, err := os.ReadFile(key)

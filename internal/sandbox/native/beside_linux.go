@@ -40,7 +40,8 @@ func (n *network) join(linux *specs.Linux) {
 	linux.Sysctl, linux.UIDMappings, linux.GIDMappings = nil, nil, nil
 	for i, namespace := range linux.Namespaces {
 		if f := map[specs.LinuxNamespaceType]*os.File{specs.NetworkNamespace: n.net, specs.UserNamespace: n.user}[namespace.Type]; f != nil {
-			linux.Namespaces[i].Path = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), f.Fd())
+			// Without the dot, libcontainer takes the path for our own namespace's, and reads our id maps.
+			linux.Namespaces[i].Path = fmt.Sprintf("/proc/./%d/fd/%d", os.Getpid(), f.Fd())
 		}
 	}
 }
