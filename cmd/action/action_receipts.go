@@ -116,7 +116,7 @@ func (p *publisher) auditStep() (*receipt.Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := unzipFile(paths[0], scratch); err != nil {
+		if err := archive.UnzipFile(paths[0], scratch); err != nil {
 			return nil, refusal{errors.Join(err, os.RemoveAll(scratch))}
 		}
 		paths[0] = audit.Unwrapped(scratch)
@@ -133,19 +133,6 @@ func (p *publisher) auditStep() (*receipt.Run, error) {
 		}
 	}
 	return nil, refusal{errors.New(result.Message)}
-}
-
-func unzipFile(name, dir string) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	return archive.Unzip(file, info.Size(), dir)
 }
 
 // onlyChecks narrows a run to the checks that were asked about, if any.

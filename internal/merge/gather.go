@@ -82,20 +82,11 @@ func (g *gatherer) folder(at Found, depth int, zips bool) error {
 }
 
 func (g *gatherer) zip(name, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
 	dir, err := os.MkdirTemp(g.scratch, "zip-")
 	if err != nil {
 		return err
 	}
-	if err := archive.Unzip(file, info.Size(), dir); err != nil {
+	if err := archive.UnzipFile(path, dir); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return g.folder(Found{name, dir}, 0, false)

@@ -8,6 +8,7 @@ import (
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/text"
 )
 
 // refusal is a check that must not run with the isolation at hand.
@@ -63,4 +64,48 @@ func admitDoctor(doctor *receipt.Doctor) error {
 		return nil
 	}
 	return &refusal{fmt.Sprintf("the sandbox failed its proof of %s on this machine; run `verify-action doctor` to see why, and again once that is mended", strings.Join(doctor.Failed, ", "))}
+}
+
+func (a *attempt) admitBackend() (sandbox.Backend, error) {
+	machine, err := a.Machine()
+	if err != nil {
+		return nil, err
+	}
+	backend := machine.Backend
+	a.receipt.Sandbox.Backend, a.receipt.Sandbox.Doctor = backend.Name(), machine.Doctor
+	for _, why := range machine.PassedOver {
+		a.warn("The %s backend was used in place of %s.", backend.Name(), withoutHostPaths(why, a.HostPaths))
+	}
+	if err := admitDoctor(machine.Doctor); err != nil {
+		return nil, err
+	}
+	_, err = admit(a.check, backend.Name(), backend.Lacks())
+	return backend, err
+}
+
+// admitWalls holds the sandbox that was built to what the check needs, and records it.
+func (a *attempt) admitWalls(built sandbox.Built) error {
+	s := &a.receipt.Sandbox
+	warnings, err := admit(a.check, s.Backend, missingWalls(built))
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		a.warn("%s", withoutHostPaths(warning, a.HostPaths))
+	}
+	s.Runtime = built.Runtime
+	for _, wall := range sandbox.AllWalls() {
+		if slices.Contains(built.Walls, wall) {
+			s.Enforced = append(s.Enforced, string(wall))
+		}
+	}
+	l := built.Limits
+	if l.Disk > 0 && l.Disk < int64(a.check.Limits.Disk) {
+		a.warn("The host had room for only %s of the disk limit of %s; free some space, or move the cache with --cache-dir.", text.Size(l.Disk), a.check.Limits.Disk)
+	}
+	s.Limits = receipt.Limits{
+		TimeoutMs: a.check.Limits.Timeout.Std().Milliseconds(), LogBytes: int64(a.check.Limits.Log),
+		MemoryBytes: l.Memory, CPUs: l.CPUs, Pids: l.Pids, DiskBytes: l.Disk, ShmBytes: l.Shm, OpenFiles: built.OpenFiles,
+	}
+	return nil
 }

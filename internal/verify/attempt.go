@@ -15,8 +15,6 @@ import (
 	"github.com/org/verify-action/internal/preset"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
-	"github.com/org/verify-action/internal/text"
-	"github.com/org/verify-action/internal/workspace"
 )
 
 // attempt is one check on its way to a receipt.
@@ -156,39 +154,6 @@ func (a *attempt) inSandbox(ctx context.Context, backend sandbox.Backend, spec s
 	return nil
 }
 
-func (a *attempt) identifySource(ctx context.Context) (tree, error) {
-	a.shared.scanning.Lock()
-	defer a.shared.scanning.Unlock()
-	if a.shared.source == nil {
-		var err error
-		if a.shared.source, err = workspace.Scan(ctx, a.Workspace); err != nil {
-			return tree{}, err
-		}
-	}
-	source := a.shared.source
-	view := source.ViewOf(a.check.Sources, a.job.hidden())
-	a.receipt.Source = receipt.Source{Commit: source.Commit, Tree: source.Tree, Dirty: source.Dirty, Ignored: view.Ignored}
-	for _, warning := range source.Warnings {
-		a.warn("%s", sentence(withoutHostPaths(warning, a.HostPaths)))
-	}
-	return tree{view: sandbox.View{Dir: source.Dir, Hidden: view.Hidden, Foreign: view.Foreign}, source: a.receipt.Source, snapshot: source}, nil
-}
-
-// recheckSource notices an edit on the host during the check. The view is no
-// copy, so the sandbox may have seen it, and the receipt must not vouch for a commit.
-func (a *attempt) recheckSource(ctx context.Context) {
-	now, err := workspace.Scan(ctx, a.Workspace)
-	if ctx.Err() != nil {
-		a.seen.cancelled = true
-	} else if then := a.tree.snapshot; !a.moved && (err != nil || now.Tree != then.Tree || now.Dirty && !then.Dirty) {
-		a.receipt.Source.Dirty, a.moved, a.receipt.ReuseKey = true, true, ""
-		a.warn("The checkout changed while the check ran, so it may have seen files that are not in the recorded tree.")
-	}
-	a.shared.scanning.Lock()
-	defer a.shared.scanning.Unlock()
-	a.shared.source = now
-}
-
 // loadImage fills in record, whose Ref is set.
 func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend, ref oci.Ref, record *receipt.Image) (*oci.Image, error) {
 	if record.Ref == NoImage {
@@ -205,50 +170,6 @@ func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend, ref oc
 	a.shared.loading.Lock()
 	defer a.shared.loading.Unlock()
 	return image, backend.Load(ctx, a.Images, image, a.Progress)
-}
-
-func (a *attempt) admitBackend() (sandbox.Backend, error) {
-	machine, err := a.Machine()
-	if err != nil {
-		return nil, err
-	}
-	backend := machine.Backend
-	a.receipt.Sandbox.Backend, a.receipt.Sandbox.Doctor = backend.Name(), machine.Doctor
-	for _, why := range machine.PassedOver {
-		a.warn("The %s backend was used in place of %s.", backend.Name(), withoutHostPaths(why, a.HostPaths))
-	}
-	if err := admitDoctor(machine.Doctor); err != nil {
-		return nil, err
-	}
-	_, err = admit(a.check, backend.Name(), backend.Lacks())
-	return backend, err
-}
-
-// admitWalls holds the sandbox that was built to what the check needs, and records it.
-func (a *attempt) admitWalls(built sandbox.Built) error {
-	s := &a.receipt.Sandbox
-	warnings, err := admit(a.check, s.Backend, missingWalls(built))
-	if err != nil {
-		return err
-	}
-	for _, warning := range warnings {
-		a.warn("%s", withoutHostPaths(warning, a.HostPaths))
-	}
-	s.Runtime = built.Runtime
-	for _, wall := range sandbox.AllWalls() {
-		if slices.Contains(built.Walls, wall) {
-			s.Enforced = append(s.Enforced, string(wall))
-		}
-	}
-	l := built.Limits
-	if l.Disk > 0 && l.Disk < int64(a.check.Limits.Disk) {
-		a.warn("The host had room for only %s of the disk limit of %s; free some space, or move the cache with --cache-dir.", text.Size(l.Disk), a.check.Limits.Disk)
-	}
-	s.Limits = receipt.Limits{
-		TimeoutMs: a.check.Limits.Timeout.Std().Milliseconds(), LogBytes: int64(a.check.Limits.Log),
-		MemoryBytes: l.Memory, CPUs: l.CPUs, Pids: l.Pids, DiskBytes: l.Disk, ShmBytes: l.Shm, OpenFiles: built.OpenFiles,
-	}
-	return nil
 }
 
 // explain words an error for the receipt. The person at hand is also shown the paths that the receipt leaves out.

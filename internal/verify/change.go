@@ -1,11 +1,15 @@
 package verify
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/org/verify-action/internal/oci"
+	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/workspace"
 )
@@ -67,4 +71,45 @@ func (u unpatched) restore(_ context.Context, paths []string, dir string) error 
 		return slices.ContainsFunc(u.Hidden, func(hidden string) bool { return strings.HasPrefix(name+"/", hidden+"/") })
 	})
 	return workspace.CopyPaths(u.Dir, visible, dir)
+}
+
+// findChanges compares the candidate with its base, if the check has any use for that.
+func (e *exam) findChanges(ctx context.Context) (err error) {
+	switch base := e.Change.Base; {
+	case e.job.Patch != nil:
+		return e.applyPatch(ctx)
+	case !e.check.NeedsBase() && (e.check.Judge == nil || base == nil):
+		return nil
+	case base == nil:
+		return errors.New("the check needs a base to compare with; name one with --base")
+	default:
+		e.base = base
+		if e.changes, err = base.Revisions.Changes(ctx, base.Commit, e.candidate.snapshot); err != nil {
+			return fmt.Errorf("cannot compare the workspace with its base: %w", err)
+		}
+		return nil
+	}
+}
+
+func (e *exam) applyPatch(ctx context.Context) error {
+	patch := e.job.Patch
+	file, err := e.public.Add("candidate.patch", bytes.NewReader(patch.Data))
+	if err != nil {
+		return err
+	}
+	e.head.receipt.Patch.Path = file.Path
+	view := e.candidate.view
+	dir, err := e.scratch.dir("patched")
+	if err == nil {
+		err = workspace.CopyTree(view.Dir, view.Hidden, dir)
+	}
+	if err != nil {
+		return err
+	}
+	e.base, e.candidate.view, e.candidate.derived = unpatched(view), sandbox.View{Dir: dir}, true
+	e.changes, err = workspace.ApplyPatch(ctx, dir, patch.Data)
+	if bad, ok := errors.AsType[*workspace.PatchError](err); ok {
+		return &obstacle{reason: receipt.PatchFailed, message: sentence(bad.Error())}
+	}
+	return err
 }

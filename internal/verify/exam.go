@@ -1,13 +1,11 @@
 package verify
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/verify-action/internal/gate"
@@ -15,7 +13,6 @@ import (
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/reuse"
 	"github.com/org/verify-action/internal/sandbox"
-	"github.com/org/verify-action/internal/text"
 	"github.com/org/verify-action/internal/workspace"
 )
 
@@ -50,11 +47,6 @@ type subRun struct {
 	name string
 	*attempt
 }
-
-// skip is why `when` or `unless` left a check out.
-type skip string
-
-func (s skip) Error() string { return string(s) }
 
 // examine returns a job's receipt, all of whose files are in folder by then.
 func (r *Runner) examine(ctx context.Context, job Job, folder *receipt.Folder) *receipt.Receipt {
@@ -200,76 +192,4 @@ func (e *exam) publish() error {
 		errs = append(errs, e.head.conceal(e.public))
 	}
 	return errors.Join(errs...)
-}
-
-// findChanges compares the candidate with its base, if the check has any use for that.
-func (e *exam) findChanges(ctx context.Context) (err error) {
-	switch base := e.Change.Base; {
-	case e.job.Patch != nil:
-		return e.applyPatch(ctx)
-	case !e.check.NeedsBase() && (e.check.Judge == nil || base == nil):
-		return nil
-	case base == nil:
-		return errors.New("the check needs a base to compare with; name one with --base")
-	default:
-		e.base = base
-		if e.changes, err = base.Revisions.Changes(ctx, base.Commit, e.candidate.snapshot); err != nil {
-			return fmt.Errorf("cannot compare the workspace with its base: %w", err)
-		}
-		return nil
-	}
-}
-
-func (e *exam) applyPatch(ctx context.Context) error {
-	patch := e.job.Patch
-	file, err := e.public.Add("candidate.patch", bytes.NewReader(patch.Data))
-	if err != nil {
-		return err
-	}
-	e.head.receipt.Patch.Path = file.Path
-	view := e.candidate.view
-	dir, err := e.scratch.dir("patched")
-	if err == nil {
-		err = workspace.CopyTree(view.Dir, view.Hidden, dir)
-	}
-	if err != nil {
-		return err
-	}
-	e.base, e.candidate.view, e.candidate.derived = unpatched(view), sandbox.View{Dir: dir}, true
-	e.changes, err = workspace.ApplyPatch(ctx, dir, patch.Data)
-	if bad, ok := errors.AsType[*workspace.PatchError](err); ok {
-		return &obstacle{reason: receipt.PatchFailed, message: sentence(bad.Error())}
-	}
-	return err
-}
-
-// applies returns a skip if the check does not fit the change.
-func applies(e plan.Examiner, changes []workspace.Change, labels []string) error {
-	touches := func(c *plan.Condition) (n int) {
-		for _, change := range changes {
-			if workspace.Matches(c.Changed, change.Path) {
-				n++
-			}
-		}
-		return n
-	}
-	// GitHub's labels ignore case.
-	label := func(c *plan.Condition) int {
-		return slices.IndexFunc(c.Labels, func(want string) bool {
-			return slices.ContainsFunc(labels, func(have string) bool { return strings.EqualFold(have, want) })
-		})
-	}
-	list := func(words []string) string { return text.Line(strings.Join(words, ", "), 300) }
-	switch {
-	case e.When != nil && len(e.When.Changed) > 0 && touches(e.When) == 0:
-		return skip("No changed file matches " + list(e.When.Changed) + ".")
-	case e.When != nil && len(e.When.Labels) > 0 && label(e.When) < 0:
-		return skip("The change has none of the labels " + list(e.When.Labels) + ".")
-	case e.Unless != nil && label(e.Unless) >= 0:
-		return skip("The change has the label " + list(e.Unless.Labels[label(e.Unless):][:1]) + ".")
-	// Every file, or a change could slip past a gate by also touching a page of the docs.
-	case e.Unless != nil && len(changes) > 0 && touches(e.Unless) == len(changes):
-		return skip("Every changed file matches " + list(e.Unless.Changed) + ".")
-	}
-	return nil
 }

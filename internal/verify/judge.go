@@ -248,24 +248,3 @@ func (c *court) cited(e receipt.Evidence) bool {
 	return (e.Artifact == "" || isArtifact(e.Artifact) || isArtifact("artifacts/"+e.Artifact)) &&
 		(e.Log == "" || !isArtifact(e.Log) && slices.ContainsFunc(r.Files(), func(f receipt.File) bool { return f.Path == e.Log }))
 }
-
-// pausableTimer keeps the runs that a judge asks for from counting towards its own timeout.
-type pausableTimer struct {
-	timer   *time.Timer
-	left    time.Duration
-	resumed time.Time
-}
-
-func startTimer(d time.Duration, expired func()) *pausableTimer {
-	return &pausableTimer{time.AfterFunc(d, expired), d, time.Now()}
-}
-
-func (t *pausableTimer) pause() {
-	t.timer.Stop()
-	t.left -= time.Since(t.resumed)
-}
-
-func (t *pausableTimer) resume() {
-	t.resumed = time.Now()
-	t.timer.Reset(t.left)
-}
