@@ -15,7 +15,6 @@ import (
 // judged has a check that runs step, and a judge that runs script, in which `ask JSON` asks for a run.
 func judged(t *testing.T, step, script string) *project {
 	t.Helper()
-	t.Parallel()
 	p := sandboxed(t).write("check.sh", step).withJudge(script)
 	return p.plan(`checks:
 	  main:
@@ -116,7 +115,6 @@ func TestJudgeCatchesAForgedReport(t *testing.T) {
 
 func measured(t *testing.T, bound string) *project {
 	t.Helper()
-	t.Parallel()
 	return sandboxed(t).plan(`checks:
 	  main:
 	    steps: [{run: 'if test -f m.json; then cp m.json "$VERIFY_REPORTS/metrics.json"; fi'}]
@@ -168,7 +166,7 @@ func TestPatchJudgesEachCandidateAlone(t *testing.T) {
 	}
 }
 
-func TestExamplesEvaluationScoresItsCandidates(t *testing.T) {
+func TestPresetPipEvaluationExample(t *testing.T) {
 	t.Parallel()
 	p, _, index := onPython(t)
 	must(t, os.CopyFS(p.dir, os.DirFS(filepath.Join(repository, "examples/evaluation"))))
