@@ -76,8 +76,9 @@ lint:
 	actionlint
 	shellcheck .ci/run scripts/* e2e/vm/* docker/verify/install internal/testimage/exampleimages/*.sh
 
-bench: test-tools
-	VERIFY_TEST_BIN=$(CURDIR)/bin go test -run '^$$' -bench . -benchtime 25x ./e2e
+bench: test-tools demo-image
+	@scripts/install bench
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./e2e
 
 # Each fuzz target for FUZZTIME. `make test` runs only their seeds.
 FUZZTIME ?= 10s

@@ -19,7 +19,7 @@ import (
 const engineLacks = "disk-limit,private-uid,network-record"
 
 // apart is a prefix under which an engine has only loopback, and keeps nothing in the host's /run, /var/lib or /dev/shm.
-func apart(t *testing.T) []string {
+func apart(t testing.TB) []string {
 	return append(offline(t), "unshare", "--mount", "sh", "-ec", `for dir in /run /var/lib /dev/shm; do mount -t tmpfs tmpfs $dir; done; exec "$@"`, "sh")
 }
 
@@ -29,7 +29,7 @@ func inMemory(dir string) []string {
 }
 
 // startDocker starts a daemon of the test's own, and returns the prefix of a command that uses it. With options, even its volumes are on a tmpfs.
-func startDocker(t *testing.T, tmpfsOptions ...string) []string {
+func startDocker(t testing.TB, tmpfsOptions ...string) []string {
 	t.Helper()
 	testenv.Tool(t, "docker")
 	e := newProject(t)
