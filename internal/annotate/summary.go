@@ -84,9 +84,10 @@ func fit(room int, heading string, count int, item func(n int) string, rest func
 func (p *page) headline(int) string {
 	same, skipped := 0, 0
 	for i := range p.run.Receipts {
-		if p.run.Receipts[i].Verdict == p.run.Summary.Verdict {
+		switch p.run.Receipts[i].Verdict {
+		case p.run.Summary.Verdict:
 			same++
-		} else if p.run.Receipts[i].Verdict == receipt.Skipped {
+		case receipt.Skipped:
 			skipped++
 		}
 	}

@@ -120,15 +120,15 @@ func TestAnyAlterationIsNoticed(t *testing.T) {
 		// No hash binds a signature, so only the key can tell that one is wrong.
 		needsKey := false
 
-		switch how := rapid.SampledFrom([]string{"flip", "insert", "cut", "remove", "swap", "add", "add folder"}).Draw(t, "how"); {
-		case how == "remove":
+		switch how := rapid.SampledFrom([]string{"flip", "insert", "cut", "remove", "swap", "add", "add folder"}).Draw(t, "how"); how {
+		case "remove":
 			must(t, os.Remove(filepath.Join(dir, name)))
-		case how == "swap":
+		case "swap":
 			other := rapid.SampledFrom(files).Filter(func(f string) bool { return !bytes.Equal(read(f), data) }).Draw(t, "other")
 			defer write(other, read(other))
 			write(name, read(other))
 			write(other, data)
-		case how == "add" || how == "add folder":
+		case "add", "add folder":
 			base := rapid.SampledFrom([]string{"x", ".unfinished", "receipt.json", "summary.json", "statement.json", "statement.dsse.json", "predicate.json"}).Draw(t, "name")
 			added := path.Join(rapid.SampledFrom(folders).Draw(t, "folder"), base)
 			if _, err := os.Lstat(filepath.Join(dir, added)); err == nil {

@@ -195,7 +195,9 @@ func parseScript(ts tokens) (found []*definition) {
 
 // indentBefore is the column of the line before token i. A call that is indented further may be the body of an if.
 func indentBefore(ts tokens, i int) int {
-	for i--; i > 0 && !ts[i].first; i-- {
+	i--
+	for i > 0 && !ts[i].first {
+		i--
 	}
 	return ts[i].column
 }
