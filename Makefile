@@ -78,7 +78,7 @@ lint:
 
 bench: test-tools demo-image
 	@scripts/install bench
-	VERIFY_TEST_BIN=$(CURDIR)/bin go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./e2e
+	VERIFY_TEST_BIN=$(CURDIR)/bin go test -tags $(TAGS) -run '^$$' -bench . -benchtime 1x -timeout 30m ./e2e
 
 # Each fuzz target for FUZZTIME. `make test` runs only their seeds.
 FUZZTIME ?= 10s

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -49,13 +48,12 @@ func race(b *testing.B, rounds int, entrants ...entrant) []float64 {
 }
 
 // direct runs the binary with nothing of the harness in between, and throws its output away.
-func (p *project) direct(args ...string) *os.ProcessState {
+func (p *project) direct(args ...string) {
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Env = p.dir, []string{"PATH=" + os.Getenv("PATH"), "VERIFY_ACTION_CACHE_DIR=" + p.cache, "DOCKER_CONFIG=/nonexistent"}
 	if err := cmd.Run(); err != nil {
 		p.t.Fatalf("%v: %v", args, err)
 	}
-	return cmd.ProcessState
 }
 
 func (p *project) runsTrue(name string, flags ...string) entrant {
@@ -172,10 +170,18 @@ func BenchmarkBuild(b *testing.B) {
 func BenchmarkOutput(b *testing.B) {
 	const flood = "dd if=/dev/zero bs=131072 count=8192"
 	p := sandboxed(b)
-	race(b, 5, entrant{"ours", func() {
-		usage := p.direct("run", "--image", p.image, "--", "sh", "-c", flood).SysUsage().(*syscall.Rusage)
-		b.ReportMetric(float64(usage.Maxrss)/1024, "MiB-ours")
-	}}, entrant{"pipe", func() { program(b, "sh", "-c", "busybox "+flood+" | cat >/dev/null") }})
+	args := []string{"run", "--image", p.image, "--", "sh", "-c", flood}
+	race(b, 5, entrant{"ours", func() { p.direct(args...) }}, entrant{"pipe", func() { program(b, "sh", "-c", "busybox "+flood+" | cat >/dev/null") }})
+	// wait4 would give this process's own peak, which a child inherits. A zombie's status has none.
+	r, kib := p.start(args...), 0.0
+	for found := true; found; time.Sleep(10 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.cmd.Process.Pid))
+		var rest string
+		_, rest, found = strings.Cut(string(status), "VmHWM:")
+		_, _ = fmt.Sscan(rest, &kib)
+	}
+	r.wait().exits(0)
+	b.ReportMetric(kib/1024, "MiB-ours")
 }
 
 func BenchmarkManyChecks(b *testing.B) {
