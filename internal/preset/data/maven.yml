@@ -1,6 +1,6 @@
 markers: [pom.xml]
-inputs: [".mvn/*.config", ".mvn/*.xml"]
-protect: ["**/pom.xml", "**/.mvn/**", "**/mvnw", "**/junit-platform.properties", "**/testng.xml", "**/src/test/resources/META-INF/services/**"]
+inputs: ["**/pom.xml", ".mvn/*.config", ".mvn/*.xml"]
+protect: ["**/.mvn/**", "**/mvnw", "**/junit-platform.properties", "**/testng.xml", "**/src/test/resources/META-INF/services/**"]
 tests: ["**/src/test/**"]
 fetch-env:
   # The JVM ignores http_proxy and SSL_CERT_FILE.
