@@ -84,17 +84,12 @@ func Path(folderOrZip string, want Expect) Result {
 	case !info.Mode().IsRegular():
 		return refused(errors.New("it is neither a folder nor a zip file"))
 	}
-	file, err := os.Open(folderOrZip)
-	if err != nil {
-		return refused(err)
-	}
-	defer file.Close()
 	dir, err := os.MkdirTemp("", "verify-action-audit-")
 	if err != nil {
 		return refused(fmt.Errorf("there is nowhere to unpack it: %w", err))
 	}
 	defer os.RemoveAll(dir)
-	if err := archive.Unzip(file, info.Size(), dir); err != nil {
+	if err := archive.UnzipFile(folderOrZip, dir); err != nil {
 		return refused(err)
 	}
 	result := Folder(Unwrapped(dir), want)

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // View is the disposable view of a checkout. Its lists hold slash-separated paths relative to Dir.
@@ -12,6 +14,11 @@ type View struct {
 	Hidden []string
 	// Foreign paths have another owner than Dir, and are the sandbox's all the same.
 	Foreign []string
+}
+
+// Hides reports whether a path is hidden, or lies in a folder that is.
+func (v View) Hides(name string) bool {
+	return slices.ContainsFunc(v.Hidden, func(hidden string) bool { return strings.HasPrefix(name+"/", hidden+"/") })
 }
 
 // Walk is for a backend that has to copy the view. It visits each folder, regular

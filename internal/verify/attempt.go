@@ -103,12 +103,7 @@ func (a *attempt) launch(ctx context.Context) error {
 		return err
 	}
 	a.view = a.tree.view
-	// The backend comes before the image, so that nothing is fetched for a machine that cannot run it.
-	backend, err := a.admitBackend()
-	if err != nil {
-		return err
-	}
-	image, err := a.loadImage(ctx, backend, a.job.Image, &a.receipt.Image)
+	backend, image, err := a.backendAndImage(ctx)
 	if err != nil {
 		return err
 	}
@@ -152,6 +147,16 @@ func (a *attempt) inSandbox(ctx context.Context, backend sandbox.Backend, spec s
 		a.warn("The sandbox was not wholly removed, which the next run will try again: %s", a.explain(err).message)
 	}
 	return nil
+}
+
+// backendAndImage admits the backend first, so that nothing is fetched for a machine that cannot run it.
+func (a *attempt) backendAndImage(ctx context.Context) (sandbox.Backend, *oci.Image, error) {
+	backend, err := a.admitBackend()
+	if err != nil {
+		return nil, nil, err
+	}
+	image, err := a.loadImage(ctx, backend, a.job.Image, &a.receipt.Image)
+	return backend, image, err
 }
 
 // loadImage fills in record, whose Ref is set.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/receipt"
@@ -67,9 +66,7 @@ type unpatched sandbox.View
 
 func (u unpatched) restore(_ context.Context, paths []string, dir string) error {
 	// By adding a file of the same name, a patch must not get at one that is hidden.
-	visible := slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
-		return slices.ContainsFunc(u.Hidden, func(hidden string) bool { return strings.HasPrefix(name+"/", hidden+"/") })
-	})
+	visible := slices.DeleteFunc(slices.Clone(paths), sandbox.View(u).Hides)
 	return workspace.CopyPaths(u.Dir, visible, dir)
 }
 

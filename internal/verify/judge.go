@@ -139,11 +139,7 @@ func (c *court) exhibits(ctx context.Context) ([]sandbox.Graft, error) {
 
 // sit runs the judge, and serves its requests meanwhile.
 func (c *court) sit(ctx context.Context, a *attempt, grafts []sandbox.Graft) error {
-	backend, err := a.admitBackend()
-	if err != nil {
-		return err
-	}
-	image, err := a.loadImage(ctx, backend, a.job.Image, &a.receipt.Image)
+	backend, image, err := a.backendAndImage(ctx)
 	if err != nil {
 		return err
 	}
@@ -216,9 +212,8 @@ func (c *court) grant(ctx context.Context, req judge.Request) (judge.Answer, err
 		defer file.Close()
 		return io.ReadAll(file)
 	}}
-	if steps := slices.Concat(run.receipt.Setup, run.receipt.Steps); len(steps) > 0 {
-		answer.Stdout, answer.Stderr = logText(run.folder, steps[len(steps)-1].Stdout), logText(run.folder, steps[len(steps)-1].Stderr)
-	}
+	last := run.lastStep()
+	answer.Stdout, answer.Stderr = logText(run.folder, last.Stdout), logText(run.folder, last.Stderr)
 	return answer, nil
 }
 

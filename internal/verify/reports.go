@@ -12,8 +12,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/org/verify-action/internal/metrics"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/report"
+	"github.com/org/verify-action/internal/report/format"
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/text"
 )
@@ -21,14 +23,11 @@ import (
 // What is read of one check's reports, in each place that they can be.
 const (
 	maxReports     = 10_000
-	maxReportBytes = 2 << 30
+	maxReportBytes = format.MaxSize
 	maxCompared    = 8 << 20
 )
 
-const (
-	metricsName = "metrics.json"
-	notWritten  = "no step wrote it; check the path, and that the runner is told to write a report"
-)
+const notWritten = "no step wrote it; check the path, and that the runner is told to write a report"
 
 func (r *results) readStdout() error {
 	if !slices.Contains(r.check.Reports, plan.StdoutReport) {
@@ -67,11 +66,11 @@ func (r *results) readReportsFolder(box sandbox.Box) error {
 	}
 	req := sandbox.Collection{Volume: sandbox.Reports, Dir: ".", Globs: []string{"."}, Unlocked: true}
 	return r.readFiles(box, req, plan.ReportsFolder, wanted, func(file sandbox.File, content *bufio.Reader) bool {
-		if file.Path == metricsName {
+		if file.Path == metrics.FileName {
 			// The parser refuses far less than this, and what was cut short.
 			r.metricsFile, _ = io.ReadAll(io.LimitReader(content, maxCompared))
 		}
-		return file.Path == metricsName
+		return file.Path == metrics.FileName
 	})
 }
 

@@ -167,12 +167,12 @@ func (r *results) finish() (err error) {
 
 // diagnose looks for places in the output of a step that failed, if no report names a failure.
 func (r *results) diagnose() error {
-	steps := slices.Concat(r.receipt.Setup, r.receipt.Steps)
-	if len(steps) == 0 || steps[len(steps)-1].ExitCode == 0 || r.seen.timedOut || r.seen.tests != nil && r.seen.tests.Failed > 0 {
+	last := r.lastStep()
+	if last.ExitCode == 0 || r.seen.timedOut || r.seen.tests != nil && r.seen.tests.Failed > 0 {
 		return nil
 	}
 	var streams []io.Reader
-	for _, log := range []receipt.Log{steps[len(steps)-1].Stderr, steps[len(steps)-1].Stdout} {
+	for _, log := range []receipt.Log{last.Stderr, last.Stdout} {
 		file, err := r.folder.Open(log.Path)
 		if err != nil {
 			return err

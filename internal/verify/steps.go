@@ -138,6 +138,14 @@ func (a *attempt) gather(ctx context.Context, session *sandbox.Session) bool {
 	return err == nil
 }
 
+// lastStep is the last that was started, of the setup or the check's own. It is zero if none was.
+func (a *attempt) lastStep() receipt.Step {
+	if steps := slices.Concat(a.receipt.Setup, a.receipt.Steps); len(steps) > 0 {
+		return steps[len(steps)-1]
+	}
+	return receipt.Step{}
+}
+
 func (a *attempt) noteInterruption(ctx context.Context) {
 	a.seen.cancelled = ctx.Err() != nil
 	a.seen.timedOut = !a.seen.cancelled

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/org/verify-action/internal/gate"
@@ -44,7 +43,7 @@ func (e *exam) placeTrusted() (err error) {
 // candidateHas reports whether the sandbox shows a path of the change's own.
 func (e *exam) candidateHas(name string) bool {
 	view := e.candidate.view
-	if !filepath.IsLocal(name) || slices.ContainsFunc(view.Hidden, func(hidden string) bool { return strings.HasPrefix(name+"/", hidden+"/") }) {
+	if !filepath.IsLocal(name) || view.Hides(name) {
 		return false
 	}
 	root, err := os.OpenRoot(view.Dir)

@@ -130,10 +130,7 @@ func (a *attempt) asRun() *gate.Run {
 		return nil
 	}
 	r := a.receipt
-	run := &gate.Run{Reason: r.Reason, Message: r.Message, Cases: a.cases}
-	if steps := slices.Concat(r.Setup, r.Steps); len(steps) > 0 {
-		run.ExitCode = steps[len(steps)-1].ExitCode
-	}
+	run := &gate.Run{Reason: r.Reason, Message: r.Message, Cases: a.cases, ExitCode: a.lastStep().ExitCode}
 	if rest := a.publicView().besidesTests(); rest != nil && (r.Reason == receipt.TestsFailed || r.Reason == receipt.ExitCode) {
 		run.Masked, run.MaskedMessage = rest.reason, rest.message
 	}
@@ -190,7 +187,7 @@ func (e *exam) holdMetrics(base *attempt, measured metrics.Values) {
 // metrics are what the run wrote to metrics.json, if anything.
 func (a *attempt) metrics() (metrics.Values, error) {
 	if a.metricsFile == nil {
-		return metrics.Values{}, errors.New("no step wrote $VERIFY_REPORTS/" + metricsName)
+		return metrics.Values{}, errors.New("no step wrote $VERIFY_REPORTS/" + metrics.FileName)
 	}
 	return metrics.Parse(bytes.NewReader(a.metricsFile))
 }
