@@ -76,7 +76,13 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-func newParser(a *app, cli *commands) *kong.Kong {
+// onlyRun is the grammar of the command that is started most often. The whole one takes a tenth of a short check to build.
+type onlyRun struct {
+	Run     runCmd           `cmd:"" help:"Run the plan's checks, or one command, in a sandbox."`
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func newParser[Grammar commands | onlyRun](a *app, cli *Grammar) *kong.Kong {
 	return kong.Must(cli, kong.Name("verify-action"), kong.Writers(a.stdout, a.stderr), kong.Vars{"version": version},
 		kong.Description("Run checks in an image pinned by digest, with no network and no capabilities, and get a verdict and a receipt.\n\n"+
 			"Exit status: 0 passed or skipped, 1 failed, 2 bad usage or plan, 3 blocked."))
@@ -116,7 +122,13 @@ func dispatch(a *app, args []string) error {
 	if err := refuseKeyAsArgument(args); err != nil {
 		return err
 	}
-	parsed, err := newParser(a, &commands{}).Parse(args)
+	var parser *kong.Kong
+	if args[0] == "run" {
+		parser = newParser(a, &onlyRun{})
+	} else {
+		parser = newParser(a, &commands{})
+	}
+	parsed, err := parser.Parse(args)
 	if err != nil {
 		return usagef("%w (see `verify-action --help`)", err)
 	}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/org/verify-action/internal/elevate"
 )
 
 // version is set by the linker.
@@ -21,5 +23,7 @@ func main() {
 	ctx, _ := signal.NotifyContext(context.Background(), signals...)
 	// A reader that leaves early, as `head` does, must not cost the receipt either.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	os.Exit(int(execute(&app{ctx: ctx, stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:])))
+	status := execute(&app{ctx: ctx, stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:])
+	elevate.Dismiss()
+	os.Exit(int(status))
 }

@@ -4,6 +4,7 @@ package elevate
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -28,10 +29,22 @@ func Open(ctx context.Context, mode Mode, layerDir string) (sandbox.Backend, err
 	if err := os.MkdirAll(layerDir, 0o700); err != nil {
 		return nil, sandbox.Lacking("create the cache", err, "choose a folder that you can write to with --cache-dir")
 	}
+	if mode == Privileged {
+		// Should this one have died, the next can say why.
+		if p := takeEarly(); p != nil {
+			if h, err := greet(ctx, p, mode, layerDir); !errors.Is(err, errGone) {
+				return h, err
+			}
+		}
+	}
 	p, err := launch(ctx, mode)
 	if err != nil {
 		return nil, err
 	}
+	return greet(ctx, p, mode, layerDir)
+}
+
+func greet(ctx context.Context, p *process, mode Mode, layerDir string) (sandbox.Backend, error) {
 	h := &Helper{process: p, mode: mode}
 	r, err := h.once(ctx, request{Op: opOpen, Mode: mode, Dir: filepath.Join(layerDir, string(mode))})
 	if err != nil {

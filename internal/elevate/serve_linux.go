@@ -36,7 +36,7 @@ func Serve(address string, uid int) error {
 	// Our caller gets these too, and still needs us to stop its sandbox in good order.
 	// They are caught rather than ignored, which children would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	control, err := net.DialUnix("unixpacket", nil, &net.UnixAddr{Net: "unixpacket", Name: address})
+	control, err := connect(address)
 	if err != nil {
 		return err
 	}
@@ -60,6 +60,13 @@ func Serve(address string, uid int) error {
 			s.serve(ctx, c, files)
 		})
 	}
+}
+
+func connect(address string) (*net.UnixConn, error) {
+	if address == onStdin {
+		return unixConn(os.Stdin)
+	}
+	return net.DialUnix("unixpacket", nil, &net.UnixAddr{Net: "unixpacket", Name: address})
 }
 
 func (s *server) serve(ctx context.Context, c *call, files []*os.File) {

@@ -22,3 +22,6 @@ func Open(context.Context, Mode, string) (sandbox.Backend, error) { return nil, 
 
 // Serve says why there is no helper.
 func Serve(string, int) error { return unsupported() }
+
+// Dismiss has no helper to end.
+func Dismiss() {}

@@ -97,7 +97,7 @@ func (b *Box) lack(wall sandbox.Wall, why string) {
 // makeScratch prefers a file system of a fixed size. Whether a plain folder will do is the caller's to decide.
 func (b *Box) makeScratch(size int64) (err error) {
 	if !b.host.rootless {
-		b.scratch, err = newScratch(b.host.scratchFolders(), size)
+		b.scratch, err = newScratch(b.host.scratchFolders(), b.host.blanks(), size)
 		if lacking, ok := errors.AsType[*sandbox.Error](err); !ok || lacking.Trouble != sandbox.Unavailable {
 			return err
 		}

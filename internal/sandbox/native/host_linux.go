@@ -73,6 +73,17 @@ func (h *Host) stage() string { return filepath.Join(h.dir, "stage") }
 
 func (h *Host) scratchFolders() string { return filepath.Join(h.dir, "scratch") }
 
+func (h *Host) blanks() string { return filepath.Join(h.dir, "blanks") }
+
+// Prune removes the blanks too, which the next run makes again.
+func (h *Host) Prune(keep []string) (layers.Usage, error) {
+	removed, err := h.Store.Prune(keep)
+	if err == nil {
+		err = os.RemoveAll(h.blanks())
+	}
+	return removed, err
+}
+
 // Lacks are the walls that no sandbox of this host has.
 func (h *Host) Lacks() []sandbox.Lack {
 	lacks := h.cgroups.lacks(h.rootless)

@@ -3,9 +3,7 @@
 package native
 
 import (
-	"fmt"
 	"math"
-	"os"
 	"slices"
 	"syscall"
 
@@ -53,32 +51,4 @@ func swapWithOuter(id int) []syscall.SysProcIDMap {
 		}
 	}
 	return ranges
-}
-
-// ownerMapping returns a user namespace in which uid and gid are the sandbox's, for an idmapped mount.
-func ownerMapping(uid, gid int) (*os.File, error) {
-	// A namespace needs a process to be born with. A traced one stops before its first instruction.
-	holder, err := os.StartProcess("/proc/self/exe", []string{"verify-action"}, &os.ProcAttr{Sys: &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER,
-		UidMappings: swapWithOuter(uid),
-		GidMappings: swapWithOuter(gid),
-		Ptrace:      true,
-		Pdeathsig:   syscall.SIGKILL,
-	}})
-	if err != nil {
-		return nil, err
-	}
-	defer func() {
-		_ = holder.Kill()
-		// The first wait may only report that it stopped.
-		for {
-			var status syscall.WaitStatus
-			_, err := syscall.Wait4(holder.Pid, &status, 0, nil)
-			if err != syscall.EINTR && (err != nil || !status.Stopped()) {
-				break
-			}
-		}
-		_ = holder.Release()
-	}()
-	return os.Open(fmt.Sprintf("/proc/%d/ns/user", holder.Pid))
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -37,7 +35,7 @@ func newScratchFolder(dir string) (*scratch, error) {
 }
 
 // newScratch makes a file system of the given size in dir, or a smaller one if dir has less room.
-func newScratch(dir string, size int64) (_ *scratch, err error) {
+func newScratch(dir, blanks string, size int64) (_ *scratch, err error) {
 	backing, err := namelessFile(dir)
 	if err != nil {
 		return nil, sandbox.Lacking("create the scratch file", err, "choose another folder with --cache-dir")
@@ -56,7 +54,11 @@ func newScratch(dir string, size int64) (_ *scratch, err error) {
 	if err := backing.Truncate(s.size); err != nil {
 		return nil, sandbox.Lacking("size the scratch file", err, "lower the disk limit, or choose another folder with --cache-dir")
 	}
-	if err := format(backing); err != nil {
+	if s.size < size {
+		// The host's room is another number each time.
+		blanks = ""
+	}
+	if err := format(backing, s.size, blanks); err != nil {
 		return nil, sandbox.Lacking("format the scratch space", err, "install e2fsprogs, which has mke2fs")
 	}
 	if s.device, err = attachLoop(backing); err != nil {
@@ -81,41 +83,13 @@ func (s *scratch) hostRoom() (bytes int64, known bool) {
 	return int64(st.Bavail) * st.Bsize, ok
 }
 
-func format(file *os.File) error {
-	var program string
-	// Not PATH: root runs this, and the caller's PATH may lead into the checkout.
-	for _, dir := range []string{"/usr/sbin", "/sbin", "/usr/bin", "/usr/local/sbin", "/run/current-system/sw/bin"} {
-		if found, err := exec.LookPath(dir + "/mke2fs"); err == nil {
-			program = found
-			break
-		}
-	}
-	if program == "" {
-		return exec.ErrNotFound
-	}
-	// The data is thrown away, so there is no journal, no spare superblock and no space set aside for root.
-	cmd := exec.Command(program, "-q", "-F", "-t", "ext4", "-T", "default", "-b", "4096", "-I", "256", "-i", "8192", "-m", "0",
-		"-O", "none,extent,flex_bg,uninit_bg,sparse_super,sparse_super2,filetype,dir_index,dir_nlink,ext_attr,large_file,huge_file,extra_isize",
-		"-E", "lazy_itable_init=1,nodiscard,num_backup_sb=0", "/proc/self/fd/3")
-	// Its checks that the target is not mounted, and its syncs, are of no use on a new file.
-	cmd.Env = []string{"EXT2FS_NO_MTAB_OK=1", "LC_ALL=C"}
-	cmd.ExtraFiles = []*os.File{file}
-	if out, err := cmd.CombinedOutput(); err != nil {
-		if strings.Contains(string(out), "No space left") {
-			return unix.ENOSPC
-		}
-		return fmt.Errorf("%w: %s", err, strings.TrimSpace(string(out)))
-	}
-	return nil
-}
-
 func attachLoop(backing *os.File) (*os.File, error) {
 	control, err := os.OpenFile("/dev/loop-control", os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer control.Close()
-	config := unix.LoopConfig{Fd: uint32(backing.Fd()), Size: 4096}
+	config := unix.LoopConfig{Fd: uint32(backing.Fd()), Size: blockSize}
 	// Without direct I/O the host would cache every block twice.
 	config.Info.Flags = unix.LO_FLAGS_AUTOCLEAR | unix.LO_FLAGS_DIRECT_IO
 	// Another process may take the free device before we do.

@@ -1,0 +1,56 @@
+// Starts the helper before our own Go runtime does, so that the two start-ups
+// overlap. It is only a guess that one will be wanted, so it never asks sudo.
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+int early_helper_pid, early_helper_socket;
+
+#ifdef __GLIBC__ // No other libc gives a constructor the arguments.
+
+static int wants_helper(int argc, char **argv)
+{
+	if (argc < 2 || strcmp(argv[1], "run") || getuid() != 0 || geteuid() != 0)
+		return 0;
+	static const char *const unsure[] = { "--backend", "--runtime", "--reuse", "--help" };
+	for (int i = 2; i < argc && strcmp(argv[i], "--"); i++)
+		for (size_t j = 0; j < sizeof unsure / sizeof *unsure; j++)
+			if (!strncmp(argv[i], unsure[j], strlen(unsure[j])))
+				return 0;
+	return 1;
+}
+
+// The helper gets what spawn in launch_linux.go would give it, and its socket as stdin.
+__attribute__((constructor)) static void head_start(int argc, char **argv)
+{
+	int ends[2];
+	if (!wants_helper(argc, argv) || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return;
+	char *args[] = { "/proc/self/exe", "privileged-helper", "-", "0", NULL };
+	char *env[] = { "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C", NULL };
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attr;
+	pid_t pid;
+	posix_spawn_file_actions_init(&files);
+	posix_spawnattr_init(&attr);
+	// If a standard stream was closed, the socket has taken its place.
+	int failed = ends[0] <= STDERR_FILENO ||
+		posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO) ||
+		posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) ||
+		posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO) ||
+		posix_spawn_file_actions_addchdir_np(&files, "/") ||
+		posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETPGROUP) ||
+		posix_spawn(&pid, args[0], &files, &attr, args, env);
+	posix_spawn_file_actions_destroy(&files);
+	posix_spawnattr_destroy(&attr);
+	close(ends[1]);
+	if (failed)
+		close(ends[0]);
+	else
+		early_helper_pid = pid, early_helper_socket = ends[0];
+}
+
+#endif

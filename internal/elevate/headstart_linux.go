@@ -1,0 +1,56 @@
+package elevate
+
+// extern int early_helper_pid, early_helper_socket;
+import "C"
+
+import (
+	"net"
+	"os"
+	"sync/atomic"
+	"syscall"
+)
+
+// onStdin is the address that headstart_linux.c gives its helper.
+const onStdin = "-"
+
+var earlyTaken atomic.Bool
+
+// takeEarly returns the helper that headstart_linux.c started, once. It is nil if there is none.
+func takeEarly() *process {
+	if C.early_helper_pid == 0 || earlyTaken.Swap(true) {
+		return nil
+	}
+	control, err := unixConn(os.NewFile(uintptr(C.early_helper_socket), "helper"))
+	p := &process{control: control, exited: make(chan struct{})}
+	go func() {
+		defer close(p.exited)
+		for err := error(syscall.EINTR); err == syscall.EINTR; { //nolint:errorlint // it is a bare errno
+			_, err = syscall.Wait4(int(C.early_helper_pid), nil, 0, nil)
+		}
+	}()
+	if err != nil {
+		return nil
+	}
+	return p
+}
+
+// Dismiss ends a helper that was started in case it would be wanted, and was not.
+func Dismiss() {
+	if p := takeEarly(); p != nil {
+		p.stop()
+	}
+}
+
+// unixConn closes socket.
+func unixConn(socket *os.File) (*net.UnixConn, error) {
+	defer socket.Close()
+	conn, err := net.FileConn(socket)
+	if err != nil {
+		return nil, err
+	}
+	if conn, ok := conn.(*net.UnixConn); ok {
+		return conn, nil
+	}
+	conn.Close()
+	return nil, syscall.ENOTSOCK
+}

@@ -1,0 +1,34 @@
+package native
+
+// int bear_user_namespace(void);
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// ownerMapping returns a user namespace in which uid and gid are the sandbox's, for an idmapped mount.
+func ownerMapping(uid, gid int) (*os.File, error) {
+	pid, err := C.bear_user_namespace()
+	if pid < 0 {
+		return nil, err
+	}
+	defer func() {
+		for err := error(syscall.EINTR); errors.Is(err, syscall.EINTR); {
+			_, err = syscall.Wait4(int(pid), nil, 0, nil)
+		}
+	}()
+	for file, id := range map[string]int{"uid_map": uid, "gid_map": gid} {
+		var lines []byte
+		for _, r := range swapWithOuter(id) {
+			lines = fmt.Appendln(lines, r.ContainerID, r.HostID, r.Size)
+		}
+		if err := os.WriteFile(fmt.Sprintf("/proc/%d/%s", pid, file), lines, 0); err != nil {
+			return nil, err
+		}
+	}
+	return os.Open(fmt.Sprintf("/proc/%d/ns/user", pid))
+}
