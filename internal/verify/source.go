@@ -29,6 +29,9 @@ func (a *attempt) identifySource(ctx context.Context) (tree, error) {
 // recheckSource notices an edit on the host during the check. The view is no
 // copy, so the sandbox may have seen it, and the receipt must not vouch for a commit.
 func (a *attempt) recheckSource(ctx context.Context) {
+	if a.tree.snapshot.Unchanged(ctx) {
+		return
+	}
 	now, err := workspace.Scan(ctx, a.Workspace)
 	if ctx.Err() != nil {
 		a.seen.cancelled = true

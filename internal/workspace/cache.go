@@ -3,12 +3,8 @@ package workspace
 import (
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
-	"errors"
 	"hash/crc32"
-	"os"
-	"path/filepath"
-	"strings"
+	"math/bits"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,8 +14,6 @@ const (
 	cacheHeader = "verify-action hashes 1\n"
 	// recordHead is a record without its id: a stamp, the id's size, the form and flags.
 	recordHead = 4*8 + 3
-	// cacheMaxAge is when the file of a workspace that may be long gone is dropped.
-	cacheMaxAge = 30 * 24 * time.Hour
 )
 
 type cacheKey struct {
@@ -36,65 +30,58 @@ type cacheRecord struct {
 // statCache remembers the hashes of one workspace's files. A nil one keeps
 // nothing. Losing it only costs time, so no failure here is an error.
 type statCache struct {
-	file    string
+	store   store
+	dir     string
 	started time.Time
 
 	loaded []cacheRecord
-	byKey  map[cacheKey]int
+	slots  []int32
 	used   []atomic.Bool
 
 	mu    sync.Mutex
-	added map[cacheKey]digest
+	added []cacheRecord
 }
 
-func loadCache(cacheDir, dir, untrusted string, started time.Time) *statCache {
-	if cacheDir == "" || !hasStamps {
+func loadCache(kept store, dir string, started time.Time) *statCache {
+	if kept == "" || !hasStamps {
 		return nil
 	}
-	// Whoever wrote the workspace could have written a cache that lies in it.
-	if _, inside := within(untrusted, resolve(cacheDir)); inside {
-		return nil
-	}
-	name := sha256.Sum256([]byte(dir))
-	c := &statCache{
-		file:    filepath.Join(cacheDir, "workspaces", hex.EncodeToString(name[:16])),
-		started: started,
-		added:   map[cacheKey]digest{},
-	}
-	data, _ := os.ReadFile(c.file)
-	c.loaded = decodeCache(data)
-	c.byKey, c.used = make(map[cacheKey]int, len(c.loaded)), make([]atomic.Bool, len(c.loaded))
-	for i, r := range c.loaded {
-		c.byKey[r.key] = i
+	c := &statCache{store: kept, dir: dir, started: started, loaded: decodeCache(kept.read(dir))}
+	c.slots, c.used = make([]int32, 2*len(c.loaded)+1), make([]atomic.Bool, len(c.loaded))
+	for i := range c.loaded {
+		*c.slot(c.loaded[i].key) = int32(i + 1)
 	}
 	return c
+}
+
+// slot finds where a key's place in loaded is noted, counting from 1. A map would take thrice as long to fill.
+func (c *statCache) slot(key cacheKey) *int32 {
+	at, _ := bits.Mul64(key.inode*0x9e37_79b9_7f4a_7c15^uint64(key.ctime)<<32, uint64(len(c.slots)))
+	for c.slots[at] != 0 && c.loaded[c.slots[at]-1].key != key {
+		at = (at + 1) % uint64(len(c.slots))
+	}
+	return &c.slots[at]
 }
 
 func (c *statCache) get(key cacheKey) (digest, bool) {
 	if c == nil {
 		return digest{}, false
 	}
-	i, ok := c.byKey[key]
-	if !ok {
+	i := *c.slot(key) - 1
+	if i < 0 {
 		return digest{}, false
 	}
 	c.used[i].Store(true)
 	return c.loaded[i].digest, true
 }
 
-// put skips a file that changed so lately that a second change could fall in
-// the same tick of the file system's clock, and leave the stamp as it is.
 func (c *statCache) put(key cacheKey, d digest) {
-	tick := 100 * time.Millisecond
-	if key.ctime%int64(time.Second) == 0 {
-		tick = 3 * time.Second // It keeps whole seconds, or pairs of them.
-	}
-	if c == nil || key.ctime <= 0 || key.ctime >= c.started.Add(-tick).UnixNano() {
+	if c == nil || !key.settled(c.started) {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.added[key] = d
+	c.added = append(c.added, cacheRecord{key, d})
 }
 
 // save writes the records that this scan needed, if they are not those that it found.
@@ -109,42 +96,13 @@ func (c *statCache) save() {
 	if !changed {
 		return
 	}
-	var records []cacheRecord
+	records := c.added
 	for i, r := range c.loaded {
 		if c.used[i].Load() {
 			records = append(records, r)
 		}
 	}
-	for key, d := range c.added {
-		records = append(records, cacheRecord{key, d})
-	}
-	dir := filepath.Dir(c.file)
-	if os.MkdirAll(dir, 0o755) != nil {
-		return
-	}
-	temp, err := os.CreateTemp(dir, "new-")
-	if err != nil {
-		return
-	}
-	_, err = temp.Write(encodeCache(records))
-	if errors.Join(err, temp.Close()) != nil || os.Rename(temp.Name(), c.file) != nil {
-		_ = os.Remove(temp.Name())
-	}
-	if len(c.loaded) == 0 {
-		sweep(dir, c.started.Add(-cacheMaxAge))
-	}
-}
-
-func sweep(dir string, before time.Time) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		name := entry.Name()
-		_, notHex := hex.DecodeString(name)
-		ours := len(name) == 32 && notHex == nil || strings.HasPrefix(name, "new-")
-		if info, err := entry.Info(); ours && err == nil && info.Mode().IsRegular() && info.ModTime().Before(before) {
-			_ = os.Remove(filepath.Join(dir, name))
-		}
-	}
+	c.store.write(c.dir, encodeCache(records))
 }
 
 func encodeCache(records []cacheRecord) []byte {

@@ -25,11 +25,8 @@ func (c checkout) warm(cacheDir string, records int) string {
 	for range 100 {
 		time.Sleep(110 * time.Millisecond)
 		c.scanCached(cacheDir)
-		found, _ := filepath.Glob(cacheDir + "/workspaces/*")
-		if len(found) == 1 {
-			if data, _ := os.ReadFile(found[0]); len(decodeCache(data)) == records {
-				return found[0]
-			}
+		if kept := openStore(cacheDir, c.dir); len(decodeCache(kept.read(c.dir))) == records {
+			return kept.path(c.dir)
 		}
 	}
 	c.t.Fatalf("the cache never held %d records", records)
@@ -86,7 +83,7 @@ func TestCacheSkipsWhatJustChanged(t *testing.T) {
 		now.Add(-time.Second): true, now.Add(-time.Millisecond): false, now.Add(time.Hour): false,
 		time.Unix(998, 0): false, time.Unix(990, 0): true,
 	} {
-		c := loadCache(t.TempDir(), "/checkout", "/checkout", now)
+		c := loadCache(store(t.TempDir()), "/checkout", now)
 		c.put(cacheKey{stamp: stamp{ctime: changed.UnixNano()}}, digest{})
 		if got := len(c.added) == 1; got != want {
 			t.Errorf("changed %s before the scan: cached = %v", now.Sub(changed), got)

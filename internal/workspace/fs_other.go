@@ -5,6 +5,7 @@ package workspace
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 const (
@@ -12,20 +13,26 @@ const (
 	hasStamps = false
 )
 
-func readDir(dir, prefix string) ([]node, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	nodes := make([]node, 0, len(entries))
+type folder string
+
+func openFolder(dir string) (folder, error) { return folder(dir), nil }
+
+func (f folder) close() {}
+
+func (f folder) names() (names []string, err error) {
+	entries, err := os.ReadDir(string(f))
 	for _, entry := range entries {
-		info, err := entry.Info()
-		if err != nil {
-			return nil, err
-		}
-		nodes = append(nodes, newNode(prefix+entry.Name(), info))
+		names = append(names, entry.Name())
 	}
-	return nodes, nil
+	return names, err
+}
+
+func (f folder) stat(name string) (node, error) {
+	info, err := os.Lstat(filepath.Join(string(f), name))
+	if err != nil {
+		return node{}, err
+	}
+	return newNode(info), nil
 }
 
 func statRoot(string) (*node, error) { return &node{kind: kindDir}, nil }
@@ -35,11 +42,11 @@ func statFile(file *os.File) (node, error) {
 	if err != nil {
 		return node{}, err
 	}
-	return newNode("", info), nil
+	return newNode(info), nil
 }
 
-func newNode(path string, info fs.FileInfo) node {
-	n := node{path: path, stamp: stamp{size: info.Size()}}
+func newNode(info fs.FileInfo) node {
+	n := node{stamp: stamp{size: info.Size()}}
 	switch {
 	case info.Mode().IsRegular():
 		n.kind = kindFile

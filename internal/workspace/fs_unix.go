@@ -20,52 +20,45 @@ const (
 
 var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// readDir lists a folder, sorted by name. It is most of the cost of a warm
-// scan, hence system calls on the folder's descriptor in place of package os.
-func readDir(dir, prefix string) ([]node, error) {
+// folder is an open folder. Reading them is most of the cost of a warm
+// scan, hence system calls on its descriptor in place of package os.
+type folder int
+
+func openFolder(dir string) (folder, error) {
 	var fd int
 	err := retry(func() (err error) {
 		fd, err = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(fd)
-	names, err := readNames(fd)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(names)
-	nodes := make([]node, 0, len(names))
-	var st unix.Stat_t
-	for _, name := range names {
-		err := retry(func() error { return unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) })
-		if errors.Is(err, unix.ENOENT) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		nodes = append(nodes, newNode(prefix+name, &st))
-	}
-	return nodes, nil
+	return folder(fd), err
 }
 
-func readNames(fd int) ([]string, error) {
+func (f folder) close() { unix.Close(int(f)) }
+
+// names are sorted.
+func (f folder) names() ([]string, error) {
 	buf := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)
 	var names []string
 	for {
 		var n int
 		err := retry(func() (err error) {
-			n, err = unix.ReadDirent(fd, buf[:])
+			n, err = unix.ReadDirent(int(f), buf[:])
 			return err
 		})
 		if err != nil || n == 0 {
+			slices.Sort(names)
 			return names, err
 		}
 		_, _, names = unix.ParseDirent(buf[:n], -1, names)
 	}
+}
+
+// stat returns a node with no path.
+func (f folder) stat(name string) (node, error) {
+	var st unix.Stat_t
+	err := retry(func() error { return unix.Fstatat(int(f), name, &st, unix.AT_SYMLINK_NOFOLLOW) })
+	return newNode(&st), err
 }
 
 // retry is for network and FUSE file systems, where the runtime's own signals interrupt a call.
@@ -82,19 +75,18 @@ func statRoot(dir string) (*node, error) {
 	if err := retry(func() error { return unix.Stat(dir, &st) }); err != nil {
 		return nil, unreadable(".", err)
 	}
-	root := newNode("", &st)
+	root := newNode(&st)
 	return &root, nil
 }
 
 func statFile(file *os.File) (node, error) {
 	var st unix.Stat_t
 	err := retry(func() error { return unix.Fstat(int(file.Fd()), &st) })
-	return newNode("", &st), err
+	return newNode(&st), err
 }
 
-func newNode(path string, st *unix.Stat_t) node {
+func newNode(st *unix.Stat_t) node {
 	n := node{
-		path:       path,
 		stamp:      stamp{inode: st.Ino, ctime: st.Ctim.Nano(), mtime: st.Mtim.Nano(), size: st.Size},
 		owner:      owner{uid: st.Uid, gid: st.Gid},
 		executable: st.Mode&unix.S_IXUSR != 0,

@@ -48,7 +48,7 @@ func (sc *scanner) loadHistory(ctx context.Context, r *repo, folder string) *his
 	if err == nil {
 		var wg sync.WaitGroup
 		var headErr error
-		wg.Go(func() { headErr = h.readHead(ctx) })
+		wg.Go(func() { headErr = h.readHead(ctx, sc.store) })
 		h.index, err = readIndex(ctx, h.git)
 		wg.Wait()
 		err = cmp.Or(err, headErr)
@@ -67,12 +67,12 @@ func (sc *scanner) loadHistory(ctx context.Context, r *repo, folder string) *his
 	return h
 }
 
-func (h *history) readHead(ctx context.Context) error {
+func (h *history) readHead(ctx context.Context, kept store) error {
 	names := []string{"HEAD"}
 	for i := range h.above {
 		names = append(names, "HEAD:"+strings.Join(h.above[:i], "/"))
 	}
-	objects, err := readObjects(ctx, h.git, names...)
+	objects, err := headObjects(ctx, h.git, kept, names)
 	if err != nil || len(objects) == 0 {
 		return err
 	}

@@ -93,24 +93,34 @@ func readSmall(name string, flags int) ([]byte, error) {
 
 // readRegular reads a regular file whole.
 func readRegular(name string, flags int, limit int64) ([]byte, error) {
-	// Without O_NONBLOCK, opening a FIFO waits for a writer.
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|flags, 0)
+	file, size, err := openRegular(name, flags, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	data := make([]byte, size)
+	_, err = io.ReadFull(file, data)
+	return data, err
+}
+
+func openRegular(name string, flags int, limit int64) (_ *os.File, size int64, err error) {
+	// Without O_NONBLOCK, opening a FIFO waits for a writer.
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|flags, 0)
+	if err != nil {
+		return nil, 0, err
+	}
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file")
+		err = errors.New("not a regular file")
 	case info.Size() > limit:
-		return nil, fmt.Errorf("larger than %d MiB", limit>>20)
+		err = fmt.Errorf("larger than %d MiB", limit>>20)
+	default:
+		return file, info.Size(), nil
 	}
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(file, data)
-	return data, err
+	file.Close()
+	return nil, 0, err
 }
 
 // git runs commands that only read, in one folder of a repository.
@@ -241,28 +251,6 @@ func withoutPath(err error) error {
 		return pathErr.Err
 	}
 	return err
-}
-
-// Tracked reports whether git tracks dir, or any file under it. It need not
-// exist. Without git, or in a repository that git cannot read, nothing is tracked.
-func Tracked(ctx context.Context, dir string) (bool, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return false, err
-	}
-	dir = resolve(dir)
-	r := findRepo(dir)
-	if r == nil {
-		return false, nil
-	}
-	g := git{repo: r, program: findGit(r.top), dir: r.top}
-	var out []byte
-	if g.usable() == nil {
-		rel, _ := within(r.top, dir)
-		// Scan warns about a repository that git cannot read.
-		out, _ = g.listFiles(ctx, "--", ":(literal,top)"+rel)
-	}
-	return len(out) > 0, ctx.Err()
 }
 
 // InRepository reports whether dir lies in a work tree.

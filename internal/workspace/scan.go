@@ -18,6 +18,7 @@ const maxWarnings = 20
 type scanner struct {
 	dir   string
 	git   string
+	store store
 	cache *statCache
 	// ignored counts the topmost paths that were left out of the tree.
 	ignored int
@@ -32,7 +33,7 @@ func (s *Snapshot) scan(ctx context.Context, opts Options) error {
 	if r != nil {
 		untrusted = r.top
 	}
-	sc := &scanner{dir: s.Dir}
+	sc := &scanner{dir: s.Dir, store: openStore(opts.CacheDir, untrusted)}
 
 	var wg sync.WaitGroup
 	var hist *history
@@ -44,7 +45,7 @@ func (s *Snapshot) scan(ctx context.Context, opts Options) error {
 			hist = sc.loadHistory(ctx, r, "")
 		}
 	})
-	wg.Go(func() { sc.cache = loadCache(opts.CacheDir, s.Dir, untrusted, started) })
+	wg.Go(func() { sc.cache = loadCache(sc.store, s.Dir, started) })
 	var err error
 	s.root, err = walk(ctx, s.Dir, slices.Concat(s.private, sc.mounts(s.private)))
 	wg.Wait()
@@ -64,7 +65,7 @@ func (s *Snapshot) scan(ctx context.Context, opts Options) error {
 	}
 	sc.cache.save()
 	s.Commit, s.Tree, s.Dirty = b.commit.String(), tree.String(), dirty
-	s.entries = b.entries
+	s.entries, s.started = b.entries, started
 	s.Warnings = sc.finalWarnings()
 	if sc.ignored > maxIgnored {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("git ignores %d paths, and source.ignored lists no more than the first %d", sc.ignored, maxIgnored))

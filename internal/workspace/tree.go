@@ -189,7 +189,8 @@ func (b *builder) sparse(dir *node, index *indexNode, s *scope) []entry {
 		return nil
 	}
 	var entries []entry
-	for name, tracked := range index.children {
+	for _, tracked := range index.children {
+		name := tracked.name
 		if dir.child(name) != nil {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 type kind uint8
@@ -26,6 +27,16 @@ type owner struct{ uid, gid uint32 }
 type stamp struct {
 	inode              uint64
 	ctime, mtime, size int64
+}
+
+// settled is false if the file changed so shortly before then that a second change
+// could fall in the same tick of the file system's clock, and leave the stamp as it is.
+func (s stamp) settled(then time.Time) bool {
+	tick := 100 * time.Millisecond
+	if s.ctime%int64(time.Second) == 0 {
+		tick = 3 * time.Second // It keeps whole seconds, or pairs of them.
+	}
+	return s.ctime > 0 && s.ctime < then.UnixNano()-int64(tick)
 }
 
 // node is one path in the workspace.
@@ -120,4 +131,29 @@ func (w *walker) list(ctx context.Context, dir *node) {
 			w.list(ctx, n)
 		}
 	}
+}
+
+// readDir lists a folder, sorted by name.
+func readDir(dir, prefix string) ([]node, error) {
+	f, err := openFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	names, err := f.names()
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]node, 0, len(names))
+	for _, name := range names {
+		n, err := f.stat(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		n.path = prefix + name
+		nodes = append(nodes, n)
+	}
+	return nodes, nil
 }

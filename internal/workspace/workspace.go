@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Options say what to scan.
@@ -43,7 +44,8 @@ type Snapshot struct {
 	// Warnings name no host path.
 	Warnings []string
 
-	root *node
+	root    *node
+	started time.Time
 	// entries are those of Tree.
 	entries []entry
 	// private are the private paths inside Dir, relative to it.
