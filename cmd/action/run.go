@@ -124,6 +124,19 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	if err != nil {
 		return nil, err
 	}
+	// The backend starts while the out folder is cleared and the workspace is read.
+	opening, abandon := context.WithCancel(a.ctx)
+	machine := sync.OnceValues(func() (verify.Machine, error) { return c.openMachine(opening, choice) })
+	go machine() //nolint:errcheck // each later call returns the same error
+	defer func() {
+		if c.wrote == "" {
+			abandon()
+		}
+		if m, err := machine(); err == nil {
+			_ = m.Backend.Close()
+		}
+		abandon()
+	}()
 	store, err := oci.OpenStore(at.cache)
 	if err != nil {
 		return nil, err
@@ -138,15 +151,6 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	if _, inside := within(at.workspace, at.cache); inside {
 		log.Notice("the cache is in the workspace, where `git clean` cannot remove root's layers; run `verify-action cache prune --all` first, or move it")
 	}
-
-	// The backend starts while the workspace is read.
-	machine := sync.OnceValues(func() (verify.Machine, error) { return c.openMachine(a.ctx, choice) })
-	go machine() //nolint:errcheck // each later call returns the same error
-	defer func() {
-		if m, err := machine(); err == nil {
-			_ = m.Backend.Close()
-		}
-	}()
 
 	private := append(earlierReceipts(a.ctx, at), at.out)
 	if recorder.path != "" {

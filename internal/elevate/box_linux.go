@@ -30,6 +30,7 @@ func widePipe() (r, w *os.File, err error) {
 type box struct {
 	mu                    sync.Mutex
 	call                  *call
+	done                  func(*call, error)
 	id                    string
 	built                 sandbox.Built
 	commands, events, tun *os.File
@@ -50,7 +51,17 @@ func (b *box) Built(func(string) []byte) sandbox.Built { return b.built }
 func (b *box) ask(op op) (reply, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.call.ask(request{Op: op})
+	c := b.call
+	if c == nil {
+		return reply{}, os.ErrClosed
+	}
+	r, err := c.ask(request{Op: op})
+	if op == opClose {
+		// The call may go to another sandbox, which a late Kill must not reach.
+		b.call = nil
+		b.done(c, err)
+	}
+	return r, err
 }
 
 func (b *box) Tun() *os.File { return b.tun }
@@ -70,6 +81,9 @@ func (b *box) Kill() error {
 func (b *box) Collect(req sandbox.Collection, visit sandbox.Visitor) (sandbox.Collected, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.call == nil {
+		return sandbox.Collected{}, os.ErrClosed
+	}
 	var visitErr error
 	r, err := b.call.ask(request{Op: opCollect, Collection: req})
 	for err == nil && r.File.Path != "" {
@@ -90,7 +104,6 @@ func (b *box) Close() error {
 	b.events.Close()
 	b.tun.Close()
 	_, err := b.ask(opClose)
-	b.call.close()
 	return err
 }
 

@@ -3,7 +3,8 @@
 package elevate
 
 import (
-	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -14,88 +15,103 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const maxFiles = 4
+const maxFiles = 2
 
 var errGone = errors.New("the privileged helper ended unexpectedly")
 
-// call is one conversation between us and the helper.
+// call is one conversation between us and the helper, in which a message may bring files.
 type call struct {
-	socket *os.File
+	socket *net.UnixConn
 	enc    *gob.Encoder
 	dec    *gob.Decoder
+	// outgoing is a message that is being encoded, and arrived are the files that nobody has taken yet.
+	outgoing bytes.Buffer
+	arrived  []*os.File
 }
 
-func newCall(fd int) *call {
-	// Non-blocking, so that Close ends a read in progress.
-	_ = unix.SetNonblock(fd, true)
-	socket := os.NewFile(uintptr(fd), "helper")
-	return &call{socket, gob.NewEncoder(socket), gob.NewDecoder(bufio.NewReader(socket))}
+// newCall closes socket.
+func newCall(socket *os.File) (*call, error) {
+	conn, err := unixConn(socket)
+	if err != nil {
+		return nil, err
+	}
+	c := &call{socket: conn}
+	c.enc, c.dec = gob.NewEncoder(&c.outgoing), gob.NewDecoder(c)
+	return c, nil
 }
 
-// dial opens a call and hands files to the helper with it.
-func dial(control *net.UnixConn, files ...*os.File) (*call, error) {
+// dial opens a call.
+func dial(control *net.UnixConn) (*call, error) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(ends[1])
-	fds := []int{ends[1]}
-	for _, f := range files {
-		fds = append(fds, int(f.Fd()))
-	}
-	if _, _, err := control.WriteMsgUnix([]byte{0}, unix.UnixRights(fds...), nil); err != nil {
+	if _, _, err := control.WriteMsgUnix([]byte{0}, unix.UnixRights(ends[1]), nil); err != nil {
 		unix.Close(ends[0])
 		return nil, errGone
 	}
-	return newCall(ends[0]), nil
+	return newCall(os.NewFile(uintptr(ends[0]), "call"))
 }
 
-// accept waits for the next call and its files.
-func accept(control *net.UnixConn) (*call, []*os.File, error) {
+// accept waits for the next call.
+func accept(control *net.UnixConn) (*call, error) {
+	_, files, err := readWithFiles(control, make([]byte, 1))
+	if len(files) != 1 {
+		closeAll(files)
+		return nil, cmp.Or(err, io.EOF)
+	}
+	return newCall(files[0])
+}
+
+func readWithFiles(conn *net.UnixConn, p []byte) (n int, files []*os.File, err error) {
 	rights := make([]byte, unix.CmsgSpace(4*maxFiles))
-	_, n, _, _, err := control.ReadMsgUnix(make([]byte, 1), rights)
-	if err != nil {
-		return nil, nil, err
+	n, size, _, _, err := conn.ReadMsgUnix(p, rights)
+	messages, _ := unix.ParseSocketControlMessage(rights[:max(size, 0)])
+	for _, message := range messages {
+		fds, _ := unix.ParseUnixRights(&message)
+		for _, fd := range fds {
+			files = append(files, os.NewFile(uintptr(fd), "passed"))
+		}
 	}
-	fds := descriptors(rights[:n])
-	if len(fds) == 0 {
-		return nil, nil, io.EOF
-	}
-	var files []*os.File
-	for _, fd := range fds[1:] {
-		files = append(files, os.NewFile(uintptr(fd), "pipe"))
-	}
-	return newCall(fds[0]), files, nil
+	return max(n, 0), files, err
 }
 
-func descriptors(control []byte) []int {
-	messages, err := unix.ParseSocketControlMessage(control)
-	if err != nil || len(messages) != 1 {
-		return nil
+// Read is for the decoder.
+func (c *call) Read(p []byte) (int, error) {
+	n, files, err := readWithFiles(c.socket, p)
+	c.arrived = append(c.arrived, files...)
+	return n, err
+}
+
+// takeFiles returns those that came with the last message.
+func (c *call) takeFiles() []*os.File {
+	files := c.arrived
+	c.arrived = nil
+	return files
+}
+
+// send writes a message at once, so that the other side wakes once.
+func send[Message request | reply](c *call, message Message, files ...*os.File) error {
+	defer c.outgoing.Reset()
+	err := c.enc.Encode(message)
+	if err == nil && len(files) > 0 {
+		var fds []int
+		for _, f := range files {
+			fds = append(fds, int(f.Fd()))
+		}
+		var n int
+		n, _, err = c.socket.WriteMsgUnix(c.outgoing.Bytes(), unix.UnixRights(fds...), nil)
+		c.outgoing.Next(max(n, 0))
 	}
-	fds, _ := unix.ParseUnixRights(&messages[0])
-	return fds
-}
-
-// sendDevice passes a device on and closes it, so that root never reads what a sandbox sends.
-func sendDevice(socket, device *os.File) error {
-	defer device.Close()
-	return unix.Sendmsg(int(socket.Fd()), []byte{0}, unix.UnixRights(int(device.Fd())), nil, 0)
-}
-
-// receiveDevice returns the device that has been sent, or nil.
-func receiveDevice(socket int) *os.File {
-	rights := make([]byte, unix.CmsgSpace(4))
-	_, n, _, _, _ := unix.Recvmsg(socket, make([]byte, 1), rights, unix.MSG_DONTWAIT|unix.MSG_CMSG_CLOEXEC)
-	for _, fd := range descriptors(rights[:max(n, 0)]) {
-		_ = unix.SetNonblock(fd, true)
-		return os.NewFile(uintptr(fd), "tun")
+	if err == nil {
+		_, err = c.outgoing.WriteTo(c.socket)
 	}
-	return nil
+	return err
 }
 
-func (c *call) ask(req request) (reply, error) {
-	if c.enc.Encode(req) != nil {
+func (c *call) ask(req request, files ...*os.File) (reply, error) {
+	if send(c, req, files...) != nil {
 		return reply{}, errGone
 	}
 	return c.receive()
@@ -110,6 +126,26 @@ func (c *call) receive() (reply, error) {
 }
 
 func (c *call) close() { c.socket.Close() }
+
+func closeAll(files []*os.File) {
+	for _, f := range files {
+		f.Close()
+	}
+}
+
+// unixConn closes socket.
+func unixConn(socket *os.File) (*net.UnixConn, error) {
+	defer socket.Close()
+	conn, err := net.FileConn(socket)
+	if err != nil {
+		return nil, err
+	}
+	if conn, ok := conn.(*net.UnixConn); ok {
+		return conn, nil
+	}
+	conn.Close()
+	return nil, unix.ENOTSOCK
+}
 
 // requirePeer refuses a socket whose other end is not uid's. Anyone can reach an abstract socket.
 func requirePeer(conn *net.UnixConn, uid int) error {

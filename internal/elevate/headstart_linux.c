@@ -1,9 +1,9 @@
-// Starts the helper before our own Go runtime does, so that the two start-ups
-// overlap. It is only a guess that one will be wanted, so it never asks sudo.
+// What a run does for its own speed before the Go runtime starts.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,7 +13,7 @@ int early_helper_pid, early_helper_socket;
 
 static int wants_helper(int argc, char **argv)
 {
-	if (argc < 2 || strcmp(argv[1], "run") || getuid() != 0 || geteuid() != 0)
+	if (strcmp(argv[1], "run") || getuid() != 0 || geteuid() != 0)
 		return 0;
 	static const char *const unsure[] = { "--backend", "--runtime", "--reuse", "--help" };
 	for (int i = 2; i < argc && strcmp(argv[i], "--"); i++)
@@ -23,8 +23,9 @@ static int wants_helper(int argc, char **argv)
 	return 1;
 }
 
-// The helper gets what spawn in launch_linux.go would give it, and its socket as stdin.
-__attribute__((constructor)) static void head_start(int argc, char **argv)
+// Starts the helper now, so that the two Go runtimes start side by side. That is only a guess that
+// one will be wanted, so it never asks sudo. It gets what spawn would give it, and its socket as stdin.
+static void start_helper(int argc, char **argv)
 {
 	int ends[2];
 	if (!wants_helper(argc, argv) || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -51,6 +52,16 @@ __attribute__((constructor)) static void head_start(int argc, char **argv)
 		close(ends[0]);
 	else
 		early_helper_pid = pid, early_helper_socket = ends[0];
+}
+
+__attribute__((constructor)) static void head_start(int argc, char **argv)
+{
+	if (argc < 2 || (strcmp(argv[1], "run") && strcmp(argv[1], "privileged-helper")))
+		return;
+	// Go's monitor thread wakes every 20 microseconds in a young process. In a virtual
+	// machine, where setting a timer is dear, that was a seventh of a short check.
+	prctl(PR_SET_TIMERSLACK, 2000000);
+	start_helper(argc, argv);
 }
 
 #endif

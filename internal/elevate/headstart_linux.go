@@ -4,7 +4,6 @@ package elevate
 import "C"
 
 import (
-	"net"
 	"os"
 	"sync/atomic"
 	"syscall"
@@ -39,18 +38,4 @@ func Dismiss() {
 	if p := takeEarly(); p != nil {
 		p.stop()
 	}
-}
-
-// unixConn closes socket.
-func unixConn(socket *os.File) (*net.UnixConn, error) {
-	defer socket.Close()
-	conn, err := net.FileConn(socket)
-	if err != nil {
-		return nil, err
-	}
-	if conn, ok := conn.(*net.UnixConn); ok {
-		return conn, nil
-	}
-	conn.Close()
-	return nil, syscall.ENOTSOCK
 }

@@ -8,8 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/sys/unix"
+	"sync/atomic"
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/oci/layers"
@@ -21,6 +20,8 @@ type Helper struct {
 	process *process
 	mode    Mode
 	lacks   []sandbox.Lack
+	// idle is a call that has ended. Using it again spares both sides a description of every type.
+	idle atomic.Pointer[call]
 }
 
 // Open starts a helper that keeps unpacked layers in a folder of its own under layerDir.
@@ -66,6 +67,9 @@ func (h *Helper) Lacks() []sandbox.Lack { return h.lacks }
 
 // Close returns when the helper has cleaned up and gone.
 func (h *Helper) Close() error {
+	if c := h.idle.Swap(nil); c != nil {
+		c.close()
+	}
 	h.process.stop()
 	return nil
 }
@@ -74,30 +78,34 @@ func (h *Helper) Close() error {
 func (h *Helper) once(ctx context.Context, req request, files ...*os.File) (reply, error) {
 	c, r, err := h.open(ctx, req, files...)
 	if err == nil {
-		c.close()
+		h.done(c, nil)
 	}
 	return r, err
 }
 
-// open makes a call and, if it succeeds, leaves it open. It closes files.
-func (h *Helper) open(ctx context.Context, req request, files ...*os.File) (*call, reply, error) {
-	c, err := dial(h.process.control, files...)
-	for _, f := range files {
-		f.Close()
-	}
-	if err != nil {
-		return nil, reply{}, err
-	}
-	stop := context.AfterFunc(ctx, c.close)
-	r, err := c.ask(req)
-	if !stop() {
-		err = ctx.Err()
-	}
-	if err != nil {
+// done keeps a call that ended well for the next request.
+func (h *Helper) done(c *call, err error) {
+	if err != nil || !h.idle.CompareAndSwap(nil, c) {
 		c.close()
-		return nil, reply{}, err
 	}
-	return c, r, nil
+}
+
+// open makes a call and, if it succeeds, leaves it open. It closes files.
+func (h *Helper) open(ctx context.Context, req request, files ...*os.File) (c *call, r reply, err error) {
+	if c = h.idle.Swap(nil); c == nil {
+		c, err = dial(h.process.control)
+	}
+	if err == nil {
+		stop := context.AfterFunc(ctx, c.close)
+		if r, err = c.ask(req, files...); !stop() {
+			err = ctx.Err()
+		}
+	}
+	closeAll(files)
+	if err != nil && c != nil {
+		c.close()
+	}
+	return c, r, err
 }
 
 // Load unpacks the layers that the cache lacks.
@@ -154,19 +162,16 @@ func (h *Helper) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Box, err
 		commands.Close()
 		return nil, err
 	}
-	var c *call
-	var r reply
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err == nil {
-		defer unix.Close(ends[0])
-		c, r, err = h.open(ctx, request{Op: opStart, Spec: spec}, stdin, stdout, os.NewFile(uintptr(ends[1]), "tun"))
-	}
+	c, r, err := h.open(ctx, request{Op: opStart, Spec: spec}, stdin, stdout)
 	if err != nil {
 		commands.Close()
 		events.Close()
 		return nil, err
 	}
-	b := &box{call: c, id: r.ID, built: r.Built, commands: commands, events: events, tun: receiveDevice(ends[0]), closed: make(chan struct{})}
+	b := &box{call: c, done: h.done, id: r.ID, built: r.Built, commands: commands, events: events, closed: make(chan struct{})}
+	if files := c.takeFiles(); len(files) == 1 {
+		b.tun = files[0]
+	}
 	go func() {
 		select {
 		case <-h.process.exited:

@@ -40,8 +40,8 @@ const (
 	opUnpack
 	opPrune
 	opSweep
-	// opStart comes with the first process's stdin and stdout, and a socket on which
-	// the sandbox's TUN device comes back. Its call stays open for the ops below.
+	// opStart comes with the first process's stdin and stdout, and its reply with the
+	// sandbox's TUN device. Its call is then for the ops below, until opClose.
 	opStart
 
 	opCounters

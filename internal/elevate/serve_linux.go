@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -21,7 +22,8 @@ import (
 // server is the helper's side.
 type server struct {
 	calls   sync.WaitGroup
-	host    atomic.Pointer[native.Host]
+	host    *native.Host
+	opened  atomic.Bool
 	holding sync.Once
 	holdErr error
 	// release is never called, but keeps the lock from the garbage collector.
@@ -33,6 +35,8 @@ func Serve(address string, uid int) error {
 	if err := native.MakeExecutableByAll(); err != nil {
 		return err
 	}
+	// Much of what we do waits in system calls, each of which holds a processor until the runtime's monitor wakes.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 4)
 	// Our caller gets these too, and still needs us to stop its sandbox in good order.
 	// They are caught rather than ignored, which children would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
@@ -45,19 +49,21 @@ func Serve(address string, uid int) error {
 		return err
 	}
 
-	var s server
+	s := server{host: native.NewHost()}
+	defer s.host.Close()
 	defer s.calls.Wait()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	for {
-		c, files, err := accept(control)
+		c, err := accept(control)
 		if err != nil {
 			return nil // hanging up is how we are told to end
 		}
 		s.calls.Go(func() {
 			defer c.close()
 			defer context.AfterFunc(ctx, c.close)()
-			s.serve(ctx, c, files)
+			for s.serve(ctx, c) {
+			}
 		})
 	}
 }
@@ -69,34 +75,44 @@ func connect(address string) (*net.UnixConn, error) {
 	return net.DialUnix("unixpacket", nil, &net.UnixAddr{Net: "unixpacket", Name: address})
 }
 
-func (s *server) serve(ctx context.Context, c *call, files []*os.File) {
+// serve answers one request, or all those about one sandbox. It reports whether more may come.
+func (s *server) serve(ctx context.Context, c *call) bool {
 	var req request
-	var r reply
-	var box *native.Box
 	err := c.dec.Decode(&req)
-	if err == nil {
-		r, box, err = s.answer(ctx, req, files)
+	files := c.takeFiles()
+	if err != nil {
+		closeAll(files)
+		return false
 	}
-	for _, f := range files {
-		f.Close()
-	}
+	r, box, err := s.answer(ctx, req, files)
+	closeAll(files)
 	r.Fault = faultOf(err)
-	_ = c.enc.Encode(r)
-	if box != nil {
-		serveBox(c, box)
+	if box == nil {
+		return send(c, r) == nil
 	}
+	// The device is passed on and closed, so that root never reads what a sandbox sends.
+	var device []*os.File
+	if tun := box.Tun(); tun != nil {
+		device = append(device, tun)
+	}
+	if send(c, r, device...) != nil {
+		c.close()
+	}
+	closeAll(device)
+	serveBox(c, box)
+	return true
 }
 
 func (s *server) answer(ctx context.Context, req request, files []*os.File) (r reply, box *native.Box, err error) {
-	host := s.host.Load()
-	if req.Op == opOpen && host == nil {
-		if host, err = native.Open(req.Dir, req.Mode == Rootless); err != nil {
+	host := s.host
+	if req.Op == opOpen && !s.opened.Load() {
+		if err = host.Open(req.Dir, req.Mode == Rootless); err != nil {
 			return r, nil, err
 		}
-		s.host.Store(host)
+		s.opened.Store(true)
 		s.calls.Go(func() { _ = host.Sweep() })
 		return reply{Lacks: host.Lacks()}, nil, nil
-	} else if host == nil {
+	} else if !s.opened.Load() {
 		return r, nil, errors.New("the helper was not opened")
 	}
 	if req.Op != opPrune && req.Op != opSweep {
@@ -115,13 +131,9 @@ func (s *server) answer(ctx context.Context, req request, files []*os.File) (r r
 		err = host.Unpack(ctx, req.Layers[0], files[0])
 	case req.Op == opPrune:
 		r.Usage, err = host.Prune(req.Keep)
-	case req.Op == opStart && len(files) == 3:
-		var tun *os.File
-		if box, tun, err = host.Start(req.Spec, files[0], files[1]); err != nil {
-			return r, nil, err
-		}
-		if r.ID, r.Built = box.ID(), box.Built(); tun != nil {
-			err = sendDevice(files[2], tun)
+	case req.Op == opStart && len(files) == 2:
+		if box, err = host.Start(req.Spec, files[0], files[1]); err == nil {
+			r.ID, r.Built = box.ID(), box.Built()
 		}
 	default:
 		err = fmt.Errorf("malformed request %d", req.Op)
@@ -134,7 +146,7 @@ func serveBox(c *call, box *native.Box) {
 	for {
 		var req request
 		if c.dec.Decode(&req) != nil || req.Op == opClose {
-			_ = c.enc.Encode(reply{Fault: faultOf(box.Close())})
+			_ = send(c, reply{Fault: faultOf(box.Close())})
 			return
 		}
 		var r reply
@@ -151,12 +163,12 @@ func serveBox(c *call, box *native.Box) {
 			err = fmt.Errorf("malformed request %d", req.Op)
 		}
 		r.Fault = faultOf(err)
-		_ = c.enc.Encode(r)
+		_ = send(c, r)
 	}
 }
 
 func sendFile(c *call, file sandbox.File, content io.Reader, piece []byte) error {
-	if err := c.enc.Encode(reply{File: file}); err != nil {
+	if err := send(c, reply{File: file}); err != nil {
 		return err
 	}
 	for {
@@ -164,7 +176,7 @@ func sendFile(c *call, file sandbox.File, content io.Reader, piece []byte) error
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if err := c.enc.Encode(reply{Piece: piece[:n]}); err != nil || n == 0 {
+		if err := send(c, reply{Piece: piece[:n]}); err != nil || n == 0 {
 			return err
 		}
 	}

@@ -4,10 +4,10 @@ package verify
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"io"
+	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -142,9 +142,19 @@ func (r *Runner) runJob(ctx context.Context, job Job, folder *receipt.Folder) er
 
 const reservedName = ".reserved"
 
+// filler takes its full size on a file system that compresses.
+var filler = sync.OnceValue(func() []byte {
+	data := make([]byte, 64<<10)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return data
+})
+
 // reserveRoom holds disk space for the receipt and the summary, which logs and artifacts might otherwise use up.
 func reserveRoom(folder *receipt.Folder) (release func()) {
-	_, _ = folder.Add(reservedName, io.LimitReader(rand.Reader, 64<<10))
+	if file, err := folder.Create(reservedName); err == nil {
+		_, _ = file.Write(filler())
+		file.Close()
+	}
 	return func() { _ = folder.Remove(reservedName) }
 }
 

@@ -11,10 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
+	"strconv"
 	"syscall"
 
 	"github.com/opencontainers/runc/libcontainer"
+	"github.com/opencontainers/runc/libcontainer/configs"
+	"github.com/sirupsen/logrus"
 	"golang.org/x/sys/unix"
 
 	"github.com/org/verify-action/internal/sandbox"
@@ -24,7 +26,6 @@ import (
 // Box is a running sandbox.
 type Box struct {
 	host    *Host
-	name    string
 	built   sandbox.Built
 	group   *cgroup
 	scratch *scratch
@@ -34,6 +35,7 @@ type Box struct {
 
 	// beside is set for a service.
 	beside *network
+	tun    tunMaker
 
 	first *os.Process
 	dead  chan struct{}
@@ -42,23 +44,20 @@ type Box struct {
 }
 
 // Start builds a sandbox whose first process reads stdin and writes stdout.
-// tun is the other end of its default routes, if it has any, and the caller's to close.
-func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, tun *os.File, err error) {
-	b := &Box{host: h, name: newName(), built: sandbox.Built{Lacks: h.Lacks()}}
+func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, err error) {
+	b := &Box{host: h, built: sandbox.Built{Lacks: h.Lacks()}}
 	if spec.Service != nil {
 		if b.beside, err = h.networkOf(spec.Service.Beside); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		defer b.beside.close()
 		b.lack(sandbox.ReadOnlyImage, "a service writes to its image's files")
 	}
-	// These two mostly wait for the kernel, so they overlap.
-	var scratchErr error
-	var wg sync.WaitGroup
-	wg.Go(func() { scratchErr = b.makeScratch(spec.Limits.Disk) })
-	b.group, err = h.cgroups.create(b.name, spec.Limits)
-	wg.Wait()
-	if err = errors.Join(err, scratchErr); err == nil {
+	if b.group = h.spare.Swap(nil); b.group == nil {
+		b.group, err = h.cgroups.create()
+	}
+	if err == nil {
+		b.group.limits = h.cgroups.enforceable(spec.Limits)
 		err = onDisposableThread(func() error {
 			root, binds, err := b.mount(spec)
 			if err != nil {
@@ -70,15 +69,16 @@ func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, tun *os
 	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
 		err = sandbox.Lacking("set the sandbox up", err, "")
 	}
-	if err != nil {
-		return nil, nil, errors.Join(err, b.Close())
+	if b.tun.making.Wait(); err != nil {
+		b.tun.device.Close()
+		return nil, errors.Join(err, b.Close())
 	}
 
-	h.boxes.Store(b.name, b)
+	h.boxes.Store(b.ID(), b)
 	if b.beside != nil {
 		b.lack(sandbox.NetworkRecord, "the check's own sandbox records that")
-	} else if tun, err = routeToTun(b.first.Pid); err != nil {
-		b.lack(sandbox.NetworkRecord, fmt.Sprintf("no TUN device could be made (%v)", err))
+	} else if b.tun.err != nil {
+		b.lack(sandbox.NetworkRecord, fmt.Sprintf("no TUN device could be made (%v)", b.tun.err))
 	}
 	b.built.Limits = b.group.limits
 	b.built.Limits.Disk, b.built.Limits.Shm = b.scratch.size, spec.Limits.Shm
@@ -87,7 +87,7 @@ func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, tun *os
 		func(wall sandbox.Wall) bool {
 			return slices.ContainsFunc(b.built.Lacks, func(l sandbox.Lack) bool { return l.Wall == wall })
 		})
-	return b, tun, nil
+	return b, nil
 }
 
 func (b *Box) lack(wall sandbox.Wall, why string) {
@@ -97,13 +97,13 @@ func (b *Box) lack(wall sandbox.Wall, why string) {
 // makeScratch prefers a file system of a fixed size. Whether a plain folder will do is the caller's to decide.
 func (b *Box) makeScratch(size int64) (err error) {
 	if !b.host.rootless {
-		b.scratch, err = newScratch(b.host.scratchFolders(), b.host.blanks(), size)
+		b.scratch, err = b.host.newScratch(size)
 		if lacking, ok := errors.AsType[*sandbox.Error](err); !ok || lacking.Trouble != sandbox.Unavailable {
 			return err
 		}
 		b.lack(sandbox.DiskLimit, "we "+err.Error())
 	}
-	b.scratch, err = newScratchFolder(filepath.Join(b.host.scratchFolders(), b.name))
+	b.scratch, err = newScratchFolder(filepath.Join(b.host.scratchFolders(), b.ID()))
 	return err
 }
 
@@ -113,6 +113,9 @@ func (b *Box) launch(root string, binds []bind, shm int64, stdin, stdout *os.Fil
 	if err != nil {
 		return fmt.Errorf("configure the container: %w", err)
 	}
+	if b.beside == nil {
+		config.Hooks = configs.Hooks{configs.CreateRuntime: {configs.NewFunctionHook(b.tun.begin)}}
+	}
 	complaints, stderr, err := os.Pipe()
 	if err != nil {
 		return err
@@ -121,6 +124,7 @@ func (b *Box) launch(root string, binds []bind, shm int64, stdin, stdout *os.Fil
 	// pid1.Self is libcontainer's sealed, read-only copy of our binary, so nothing has to be mounted for it.
 	process := &libcontainer.Process{
 		Args: []string{pid1.Self}, Env: []string{pid1.Env, "HOME=/"}, Cwd: "/", Init: true, Stdin: stdin, Stdout: stdout, Stderr: stderr,
+		LogLevel: strconv.Itoa(int(logrus.ErrorLevel)),
 	}
 	process.Rlimits, b.built.OpenFiles = rlimits()
 	if b.host.owner == outerID {
@@ -128,7 +132,7 @@ func (b *Box) launch(root string, binds []bind, shm int64, stdin, stdout *os.Fil
 	} else {
 		process.Env = append(process.Env, pid1.Become(sandbox.UID))
 	}
-	container, err := libcontainer.Create(filepath.Join(b.host.stage(), "state"), b.name, config)
+	container, err := libcontainer.Create(filepath.Join(b.host.stage(), "state"), b.ID(), config)
 	if err == nil {
 		err = container.Run(process)
 	}
@@ -161,7 +165,10 @@ func (b *Box) launch(root string, binds []bind, shm int64, stdin, stdout *os.Fil
 }
 
 // ID names the sandbox to its host.
-func (b *Box) ID() string { return b.name }
+func (b *Box) ID() string { return b.group.name }
+
+// Tun is the other end of the sandbox's default routes, if it has any, and the caller's to close.
+func (b *Box) Tun() *os.File { return b.tun.device }
 
 // Built says what was put in place.
 func (b *Box) Built() sandbox.Built { return b.built }
@@ -193,22 +200,34 @@ func (b *Box) Kill() {
 	}
 }
 
-// Close kills the sandbox and removes what is left of it.
-func (b *Box) Close() error {
+// Close kills the sandbox and removes all of it that has a name. The rest follows in the background, and Host.Close waits for that.
+func (b *Box) Close() (err error) {
 	b.Kill()
-	b.host.boxes.Delete(b.name)
+	if b.scratch != nil && b.scratch.device != nil {
+		b.host.releasing.RLock()
+		go func() {
+			defer b.host.releasing.RUnlock()
+			_ = b.release() // closing cannot fail to free it
+		}()
+	} else {
+		err = b.release()
+	}
+	if b.group != nil {
+		b.host.boxes.Delete(b.ID())
+		err = errors.Join(err, b.group.remove())
+	}
+	return err
+}
+
+func (b *Box) release() error {
 	for _, volume := range b.volumes {
 		volume.Close()
 	}
 	if b.disk != nil {
 		b.disk.close()
 	}
-	var err error
-	if b.scratch != nil {
-		err = b.scratch.close()
+	if b.scratch == nil {
+		return nil
 	}
-	if b.group != nil {
-		err = errors.Join(err, b.group.remove())
-	}
-	return err
+	return b.scratch.close()
 }

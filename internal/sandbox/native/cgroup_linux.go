@@ -27,7 +27,7 @@ const (
 
 // cgroup is one sandbox's control group, on either version. With no path, the sandbox has none.
 type cgroup struct {
-	path string
+	name, path string
 	// limits are those that the group enforces.
 	limits sandbox.Limits
 	lock   *os.File
@@ -35,25 +35,31 @@ type cgroup struct {
 
 func (g *cgroup) dir(controller string) string { return filepath.Join(hierarchy(controller), g.path) }
 
-func (s cgroupSpace) create(name string, limits sandbox.Limits) (g *cgroup, err error) {
-	g = &cgroup{}
+// create makes a group with a new name and no limits yet.
+func (s cgroupSpace) create() (g *cgroup, err error) {
+	g = &cgroup{name: newName()}
 	if len(s.controllers) == 0 {
 		return g, nil
 	}
-	if s.has("memory") {
-		g.limits.Memory = limits.Memory
-	}
-	if s.has("cpu") {
-		g.limits.CPUs = limits.CPUs
-	}
-	if s.has("pids") {
-		g.limits.Pids = limits.Pids
-	}
-	g.path = path.Join(s.parent, name)
+	g.path = path.Join(s.parent, g.name)
 	if g.lock, err = claim(g.dir("pids"), 0o755); err != nil {
 		return nil, sandbox.Lacking("create a cgroup", err, "check the limits on /sys/fs/cgroup")
 	}
 	return g, nil
+}
+
+// enforceable returns those of the limits that a group can have.
+func (s cgroupSpace) enforceable(wanted sandbox.Limits) (limits sandbox.Limits) {
+	if s.has("memory") {
+		limits.Memory = wanted.Memory
+	}
+	if s.has("cpu") {
+		limits.CPUs = wanted.CPUs
+	}
+	if s.has("pids") {
+		limits.Pids = wanted.Pids
+	}
+	return limits
 }
 
 func (g *cgroup) resources() *specs.LinuxResources {

@@ -61,7 +61,7 @@ func (b *Box) containerConfig(root string, binds []bind, shm int64) (*configs.Co
 	}
 	weaken(spec)
 	return specconv.CreateLibcontainerConfig(&specconv.CreateOpts{
-		CgroupName: b.name, Spec: spec, RootlessEUID: oneID, RootlessCgroups: b.host.rootless || b.group.path == "",
+		CgroupName: b.ID(), Spec: spec, RootlessEUID: oneID, RootlessCgroups: b.host.rootless || b.group.path == "",
 	})
 }
 

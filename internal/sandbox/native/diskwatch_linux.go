@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -45,6 +46,9 @@ func watchDisk(s *scratch, mountpoint string, limit int64) (*diskWatch, error) {
 // run samples until close. Checks side by side each count on the same free
 // space, so it calls stop when the host is about to have none.
 func (w *diskWatch) run(stop func()) {
+	// The helper's timers are coarse. This thread ends with the goroutine, and its finer one with it.
+	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(minInterval/4), 0, 0, 0)
 	for {
 		free, ok := w.sample()
 		if !ok {

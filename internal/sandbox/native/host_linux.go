@@ -3,29 +3,25 @@
 package native
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
+	"github.com/opencontainers/cgroups"
+	"github.com/opencontainers/cgroups/manager"
 	"github.com/opencontainers/runc/libcontainer"
 	"github.com/opencontainers/runc/libcontainer/exeseal"
-	_ "github.com/opencontainers/runc/libcontainer/nsenter" // enters the namespaces before the Go runtime starts
 	"github.com/sirupsen/logrus"
 
 	"github.com/org/verify-action/internal/oci/layers"
 	"github.com/org/verify-action/internal/sandbox"
+	_ "github.com/org/verify-action/internal/sandbox/native/reexec" // the container's half of libcontainer
 )
-
-// libcontainer runs this binary again to set a container up from the inside.
-// Its environment, not its argument `init`, is what tells that run from a user's.
-func init() {
-	if os.Getenv("_LIBCONTAINER_INITPIPE") != "" {
-		libcontainer.Init()
-	}
-}
 
 const privilegeFix = "this needs root with CAP_SYS_ADMIN: use a virtual machine such as the ubuntu-24.04 runner, not ubuntu-slim or a job container, or give the container --privileged"
 
@@ -40,32 +36,68 @@ type Host struct {
 	cgroups cgroupSpace
 	// boxes maps the name of each open sandbox to its *Box.
 	boxes sync.Map
+	// spare is for the first sandbox.
+	spare atomic.Pointer[cgroup]
+	// releasing is read-locked for each closed sandbox whose scratch space the kernel is still giving back.
+	releasing sync.RWMutex
+}
+
+// NewHost does what can be done before the cache is known, while the caller is still finding that out.
+func NewHost() *Host {
+	logrus.SetLevel(logrus.ErrorLevel)
+	syscall.Umask(0o022)
+	// libcontainer passes this on to its init, which has one thing to do at a time.
+	_ = os.Setenv("GOMAXPROCS", "1")
+	h := &Host{owner: outerID, cgroups: findCgroupSpace()}
+	// No group can be made while rejoin waits.
+	if g, err := h.cgroups.create(); err == nil && g.path != "" {
+		h.spare.Store(g)
+		go rejoin()
+	}
+	go warmUp()
+	return h
+}
+
+// warmUp fills the caches that libcontainer and Go would otherwise fill while a check waits.
+func warmUp() {
+	_, _ = json.Marshal(libcontainer.State{})
+	_, _ = manager.New(&cgroups.Cgroup{Path: "/", Resources: &cgroups.Resources{}})
+	if self, err := os.FindProcess(os.Getpid()); err == nil {
+		_ = self.Release()
+	}
+}
+
+// Close returns when nothing is left of the sandboxes, all of which must have been closed.
+func (h *Host) Close() {
+	if g := h.spare.Swap(nil); g != nil {
+		_ = g.remove() // or a later sweep does
+	}
+	h.awaitReleases()
+}
+
+func (h *Host) awaitReleases() {
+	h.releasing.Lock()
+	defer h.releasing.Unlock()
 }
 
 // Open prepares to build sandboxes, or says what keeps this machine from building any. dir is for all that it keeps.
-func Open(dir string, rootless bool) (*Host, error) {
-	logrus.SetLevel(logrus.ErrorLevel)
-	syscall.Umask(0o022)
-	h := &Host{dir: dir, rootless: rootless, owner: outerID}
+func (h *Host) Open(dir string, rootless bool) error {
+	h.dir, h.rootless = dir, rootless
 	options := layers.Options{MapID: hostID, Rootless: rootless}
 	if !HasEveryID() {
 		if !rootless {
-			return nil, &sandbox.Error{Trouble: sandbox.Unavailable, Message: "we are root of a user namespace only: " + privilegeFix}
+			return &sandbox.Error{Trouble: sandbox.Unavailable, Message: "we are root of a user namespace only: " + privilegeFix}
 		}
 		h.owner, options.MapID = 0, func(int) int { return 0 }
 	}
 	var err error
 	if h.Store, err = layers.Open(dir, options); err != nil {
-		return nil, err
+		return err
 	}
 	if err := errors.Join(os.MkdirAll(h.stage(), 0o700), os.MkdirAll(h.scratchFolders(), 0o700)); err != nil {
-		return nil, sandbox.Lacking("write to the cache", err, "choose another folder with --cache-dir")
+		return sandbox.Lacking("write to the cache", err, "choose another folder with --cache-dir")
 	}
-	if err := onDisposableThread(h.enterStage); err != nil {
-		return nil, err
-	}
-	h.cgroups = findCgroupSpace()
-	return h, nil
+	return onDisposableThread(h.enterStage)
 }
 
 // stage is an empty folder, over which each sandbox mounts a tmpfs that only it sees.

@@ -44,7 +44,7 @@ func TestSweepRemovesOnlyOurStaleCgroups(t *testing.T) {
 	}
 	var groups [2]*cgroup
 	for i := range groups {
-		g, err := space.create(newName(), sandbox.Limits{})
+		g, err := space.create()
 		if err != nil {
 			t.Fatal(err)
 		}

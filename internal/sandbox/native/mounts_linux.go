@@ -22,17 +22,20 @@ type bind struct {
 // mount moves the calling thread to a mount namespace of its own, and assembles the sandbox's file systems there.
 func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
 	h := b.host
-	if err := h.enterStage(); err != nil {
+	// Only a service's root needs the scratch space, which is made meanwhile.
+	scratchMade := make(chan error)
+	go func() { scratchMade <- b.makeScratch(spec.Limits.Disk) }()
+	if err = h.enterStage(); err == nil && spec.Service == nil {
+		root, err = h.mountImage(spec, h.stage())
+	}
+	if err = errors.Join(<-scratchMade, err); err != nil {
 		return "", nil, err
 	}
-	disk := filepath.Join(h.stage(), "disk")
-	if err := errors.Join(os.Mkdir(disk, 0o700), b.scratch.mount(disk)); err != nil {
-		return "", nil, err
+	disk, err := b.mountScratch(spec.Limits.Disk)
+	if err == nil && spec.Service != nil {
+		root, err = h.mountImage(spec, disk)
 	}
-	if b.disk, err = watchDisk(b.scratch, disk, spec.Limits.Disk); err != nil {
-		return "", nil, err
-	}
-	if root, err = h.mountImage(spec, disk); err != nil {
+	if err != nil {
 		return "", nil, err
 	}
 
@@ -62,22 +65,35 @@ func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
 	return root, binds, nil
 }
 
-func (h *Host) mountImage(spec sandbox.Spec, disk string) (string, error) {
+// mountScratch returns an empty folder on the scratch space.
+func (b *Box) mountScratch(limit int64) (dir string, err error) {
+	dir = filepath.Join(b.host.stage(), "disk")
+	if err := errors.Join(os.Mkdir(dir, 0o700), b.scratch.mount(dir)); err != nil {
+		return "", err
+	}
+	if b.disk, err = watchDisk(b.scratch, dir, limit); err != nil {
+		return "", err
+	}
+	// ext4 scatters the folders of its root, and each would then cost blocks of its own to read and write.
+	dir = filepath.Join(dir, "all")
+	return dir, os.Mkdir(dir, 0o700)
+}
+
+// mountImage keeps what is written to the root under dir.
+func (h *Host) mountImage(spec sandbox.Spec, dir string) (string, error) {
 	image, err := h.openLayers(spec.Layers)
 	if err != nil {
 		return "", err
 	}
 	defer closeAll(image)
-	switch {
-	case spec.Service == nil && h.rootless:
-		return mountRoot(filepath.Join(h.stage(), "image"), image, ",userxattr")
-	case spec.Service == nil:
-		return mountRoot(filepath.Join(h.stage(), "image"), image, "")
+	switch dir = filepath.Join(dir, "image"); {
 	case h.rootless:
 		// With one id, every file is the sandbox's already.
-		return mountRoot(filepath.Join(disk, "image"), image, ",userxattr")
+		return mountRoot(dir, image, ",userxattr")
+	case spec.Service == nil:
+		return mountRoot(dir, image, "")
 	}
-	root, err := mountRoot(filepath.Join(disk, "image"), image, ",redirect_dir=on,metacopy=on,volatile")
+	root, err := mountRoot(dir, image, ",redirect_dir=on,metacopy=on,volatile")
 	if err != nil {
 		return "", err
 	}

@@ -34,9 +34,10 @@ func newScratchFolder(dir string) (*scratch, error) {
 	return &scratch{backing: lock}, nil
 }
 
-// newScratch makes a file system of the given size in dir, or a smaller one if dir has less room.
-func newScratch(dir, blanks string, size int64) (_ *scratch, err error) {
-	backing, err := namelessFile(dir)
+// newScratch makes a file system of the limit's size, or a smaller one if the host has less room.
+func (h *Host) newScratch(size int64) (_ *scratch, err error) {
+	blanks := h.blanks()
+	backing, err := namelessFile(h.scratchFolders())
 	if err != nil {
 		return nil, sandbox.Lacking("create the scratch file", err, "choose another folder with --cache-dir")
 	}
@@ -47,6 +48,10 @@ func newScratch(dir, blanks string, size int64) (_ *scratch, err error) {
 		}
 	}()
 	room, _ := s.hostRoom()
+	if room-hostReserve < size {
+		h.awaitReleases()
+		room, _ = s.hostRoom()
+	}
 	s.size = min(size, room-hostReserve)
 	if s.size < minScratch {
 		return nil, sandbox.Lacking("create the scratch file", unix.ENOSPC, "")

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"sync"
 
+	"github.com/opencontainers/runtime-spec/specs-go"
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
@@ -20,14 +22,29 @@ const (
 	tunQueue = 10_000
 )
 
-// routeToTun leads the default routes of a process's network namespace to a new TUN device, and returns its other end.
-func routeToTun(pid int) (device *os.File, err error) {
-	err = onDisposableThread(func() error {
-		namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", pid))
-		if err != nil {
-			return err
-		}
-		defer namespace.Close()
+// tunMaker makes the device while libcontainer finishes the container.
+type tunMaker struct {
+	making sync.WaitGroup
+	device *os.File
+	err    error
+}
+
+// begin is a hook for libcontainer.
+func (t *tunMaker) begin(state *specs.State) error {
+	// Opened now, while the pid cannot be another's.
+	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", state.Pid))
+	if t.err = err; err == nil {
+		t.making.Go(func() {
+			defer namespace.Close()
+			t.device, t.err = routeToTun(namespace)
+		})
+	}
+	return nil
+}
+
+// routeToTun leads the default routes of a network namespace to a new TUN device, and returns its other end.
+func routeToTun(namespace *os.File) (device *os.File, err error) {
+	err = onDisposableThread(func() (err error) {
 		if err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET); err != nil {
 			return err
 		}
@@ -60,7 +77,10 @@ func openTun() (*os.File, error) {
 		unix.Close(fd)
 		return nil, err
 	}
-	return os.NewFile(uintptr(fd), "tun"), nil
+	// Made non-blocking only now, or Go would have our own poller watch it.
+	device := os.NewFile(uintptr(fd), "tun")
+	_ = unix.SetNonblock(fd, true)
+	return device, nil
 }
 
 func configureTun() error {

@@ -386,6 +386,8 @@ static void serve(void)
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)
 		die("prctl");
 	prctl(PR_SET_NAME, "init");
+	// The kernel's default, in place of the coarse timers that we inherit.
+	prctl(PR_SET_TIMERSLACK, 50000);
 	// An ignored signal would be inherited by every step. libc's wrapper refuses the two that it reserves.
 	static const uint64_t default_action[4];
 	for (int sig = 1; sig < NSIG; sig++)
