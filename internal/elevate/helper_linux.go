@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/org/verify-action/internal/oci"
@@ -22,6 +24,8 @@ type Helper struct {
 	lacks   []sandbox.Lack
 	// idle is a call that has ended. Using it again spares both sides a description of every type.
 	idle atomic.Pointer[call]
+	// present has layers that were found unpacked. From then on the helper keeps any prune out.
+	present sync.Map
 }
 
 // Open starts a helper that keeps unpacked layers in a folder of its own under layerDir.
@@ -115,7 +119,15 @@ func (h *Helper) Load(ctx context.Context, store *oci.Store, image *oci.Image, p
 
 // Missing returns those of the layers that are not unpacked yet.
 func (h *Helper) Missing(ctx context.Context, wanted []layers.Layer) ([]layers.Layer, error) {
+	if !slices.ContainsFunc(wanted, func(l layers.Layer) bool { _, ok := h.present.Load(l); return !ok }) {
+		return nil, nil
+	}
 	r, err := h.once(ctx, request{Op: opMissing, Layers: wanted})
+	if err == nil && len(r.Layers) == 0 {
+		for _, l := range wanted {
+			h.present.Store(l, true)
+		}
+	}
 	return r.Layers, err
 }
 

@@ -46,6 +46,8 @@ type Outcome struct {
 // Attach waits for the first process of a sandbox, and puts up the walls that are the same under every backend.
 func Attach(ctx context.Context, box Box) (*Session, error) {
 	defer context.AfterFunc(ctx, func() { _ = box.Kill() })()
+	// Made while the first process starts.
+	filter, filterErr := seccomp.Filter(runtime.GOARCH)
 	client, err := pid1.Connect(box.Init())
 	if err != nil {
 		return nil, errors.Join(err, box.Kill())
@@ -54,8 +56,7 @@ func Attach(ctx context.Context, box Box) (*Session, error) {
 	s.built = box.Built(s.inside)
 	s.built.Walls, s.built.Lacks = slices.Clip(s.built.Walls), slices.Clip(s.built.Lacks)
 
-	filter, err := seccomp.Filter(runtime.GOARCH)
-	if err == nil {
+	if err = filterErr; err == nil {
 		err = client.Confine(filter)
 	}
 	switch {

@@ -95,9 +95,9 @@ func (b *Box) lack(wall sandbox.Wall, why string) {
 }
 
 // makeScratch prefers a file system of a fixed size. Whether a plain folder will do is the caller's to decide.
-func (b *Box) makeScratch(size int64) (err error) {
+func (b *Box) makeScratch(limits sandbox.Limits) (err error) {
 	if !b.host.rootless {
-		b.scratch, err = b.host.newScratch(size)
+		b.scratch, err = b.host.newScratch(limits)
 		if lacking, ok := errors.AsType[*sandbox.Error](err); !ok || lacking.Trouble != sandbox.Unavailable {
 			return err
 		}

@@ -35,6 +35,8 @@ type diskWatch struct {
 
 	mu                   sync.Mutex
 	lastFree, lastInodes uint64
+	mostFree             int64
+	direct               bool
 	seen                 sandbox.Counters
 }
 
@@ -77,6 +79,10 @@ func (w *diskWatch) sample() (free int64, ok bool) {
 	full := free < exhaustedBelow || st.Bavail < w.lastFree && free < min(max(w.scratch.size/32, 2<<20), 64<<20) ||
 		st.Files > 0 && (st.Ffree == 0 || st.Ffree < w.lastInodes && st.Ffree <= min(st.Files/128, 1000))
 	w.lastFree, w.lastInodes = st.Bavail, st.Ffree
+	if w.mostFree = max(w.mostFree, free); w.mostFree-free > directAfter && w.scratch.device != nil && !w.direct {
+		w.direct = true
+		go w.scratch.goDirect()
+	}
 	switch {
 	case room <= 0:
 		w.seen.HostDiskLost++

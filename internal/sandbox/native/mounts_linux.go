@@ -24,7 +24,7 @@ func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
 	h := b.host
 	// Only a service's root needs the scratch space, which is made meanwhile.
 	scratchMade := make(chan error)
-	go func() { scratchMade <- b.makeScratch(spec.Limits.Disk) }()
+	go func() { scratchMade <- b.makeScratch(spec.Limits) }()
 	if err = h.enterStage(); err == nil && spec.Service == nil {
 		root, err = h.mountImage(spec, h.stage())
 	}

@@ -16,6 +16,11 @@ const (
 	// hostReserve is what a check must leave free on the host, for its receipt above all.
 	hostReserve = 64 << 20
 	minScratch  = 8 << 20
+
+	// Without direct I/O every block is cached twice, and counts twice as memory. With it, even a check that writes nothing
+	// waits for the host's disk. So it starts once directAfter bytes are written, or at once under less than roomyMemory.
+	directAfter = 4 << 20
+	roomyMemory = 1 << 30
 )
 
 // scratch holds all that a check writes: ext4 in a sparse, nameless file. Its
@@ -35,8 +40,8 @@ func newScratchFolder(dir string) (*scratch, error) {
 }
 
 // newScratch makes a file system of the limit's size, or a smaller one if the host has less room.
-func (h *Host) newScratch(size int64) (_ *scratch, err error) {
-	blanks := h.blanks()
+func (h *Host) newScratch(limits sandbox.Limits) (_ *scratch, err error) {
+	size, blanks := limits.Disk, h.blanks()
 	backing, err := namelessFile(h.scratchFolders())
 	if err != nil {
 		return nil, sandbox.Lacking("create the scratch file", err, "choose another folder with --cache-dir")
@@ -66,7 +71,7 @@ func (h *Host) newScratch(size int64) (_ *scratch, err error) {
 	if err := format(backing, s.size, blanks); err != nil {
 		return nil, sandbox.Lacking("format the scratch space", err, "install e2fsprogs, which has mke2fs")
 	}
-	if s.device, err = attachLoop(backing); err != nil {
+	if s.device, err = attachLoop(backing, limits.Memory < roomyMemory); err != nil {
 		return nil, sandbox.Lacking("attach a loop device", err, "load the module with `modprobe loop`, or in a container pass --privileged")
 	}
 	return s, nil
@@ -88,15 +93,16 @@ func (s *scratch) hostRoom() (bytes int64, known bool) {
 	return int64(st.Bavail) * st.Bsize, ok
 }
 
-func attachLoop(backing *os.File) (*os.File, error) {
+func attachLoop(backing *os.File, direct bool) (*os.File, error) {
 	control, err := os.OpenFile("/dev/loop-control", os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer control.Close()
 	config := unix.LoopConfig{Fd: uint32(backing.Fd()), Size: blockSize}
-	// Without direct I/O the host would cache every block twice.
-	config.Info.Flags = unix.LO_FLAGS_AUTOCLEAR | unix.LO_FLAGS_DIRECT_IO
+	if config.Info.Flags = unix.LO_FLAGS_AUTOCLEAR; direct {
+		config.Info.Flags |= unix.LO_FLAGS_DIRECT_IO
+	}
 	// Another process may take the free device before we do.
 	for range 1000 {
 		var number int
@@ -120,6 +126,14 @@ func attachLoop(backing *os.File) (*os.File, error) {
 		}
 	}
 	return nil, err
+}
+
+// goDirect takes a grace period, in which only writes to the device wait.
+func (s *scratch) goDirect() {
+	if raw, err := s.device.SyscallConn(); err == nil {
+		// Not every host's file system has direct I/O.
+		_ = raw.Control(func(fd uintptr) { _ = unix.IoctlSetInt(int(fd), unix.LOOP_SET_DIRECT_IO, 1) })
+	}
 }
 
 // openLoop makes the device's node if it must: a container's /dev does not follow the kernel's.
