@@ -83,3 +83,33 @@ func TestJobsRunSideBySideWithUnmixedLogs(t *testing.T) {
 	}
 	p.run("run", "--jobs", "0").exits(2, "--jobs")
 }
+
+func TestReuseNeedsNoSandboxAndNoLayer(t *testing.T) {
+	p := sandboxed(t).write("api/a", "1").plan(monorepo)
+	p.cache, p.env = tempDir(t), []string{"CI=", "GITHUB_ACTIONS="}
+	p.run("run", "--reuse").passes("api\n")
+	layers := filepath.Join(p.cache, "layers")
+	removeAll(layers)
+	if got := p.run("run", "--reuse").passes(""); got.ReusedFrom == "" || got.Sandbox.Backend != "libcontainer" {
+		t.Errorf("%+v", got)
+	}
+	if _, err := os.Stat(layers); err == nil {
+		t.Error("the backend was opened")
+	}
+	// Another backend's pass is its own.
+	p.run("run", "--reuse", "--backend", "rootless").passes("api\n")
+	if got := p.run("run", "--reuse", "--backend", "rootless").passes(""); got.ReusedFrom == "" || got.Sandbox.Backend != "rootless" {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestReuseKeepsNoPassThatSawAnIgnoredFileChange(t *testing.T) {
+	p := sandboxed(t).write(".gitignore", "flag\n").write("flag", "no")
+	p.cache, p.env = tempDir(t), []string{"CI=", "GITHUB_ACTIONS="}
+	r := p.startSh("echo ready; until grep -q yes flag; do sleep 0.02; done", "--reuse")
+	r.await("ready")
+	p.write("flag", "yes")
+	if got := r.wait().passes("ready\n"); got.ReuseKey != "" || got.Source.Tree == "" {
+		t.Errorf("%+v", got)
+	}
+}

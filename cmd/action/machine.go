@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 
 	"github.com/org/verify-action/internal/backend"
 	"github.com/org/verify-action/internal/doctor"
@@ -15,6 +17,57 @@ type backendFlags struct {
 
 func (f backendFlags) choice(cache string) backend.Choice {
 	return backend.Choice{Name: f.Backend, Runtime: f.Runtime, CacheDir: cache}
+}
+
+// lazyMachine opens a backend once, when it is first asked to.
+type lazyMachine struct {
+	open            func() (verify.Machine, error)
+	cancel          context.CancelFunc
+	asked, answered atomic.Bool
+}
+
+func (c *runCmd) machine(ctx context.Context, choice backend.Choice) *lazyMachine {
+	m := &lazyMachine{}
+	ctx, m.cancel = context.WithCancel(ctx)
+	m.open = sync.OnceValues(func() (verify.Machine, error) {
+		defer m.answered.Store(true)
+		return c.openMachine(ctx, choice)
+	})
+	return m
+}
+
+// begin opens it in the background.
+func (m *lazyMachine) begin() {
+	m.asked.Store(true)
+	go m.open() //nolint:errcheck // get returns the same error
+}
+
+func (m *lazyMachine) get() (verify.Machine, error) {
+	m.asked.Store(true)
+	return m.open()
+}
+
+// close gives up on one that is still being opened.
+func (m *lazyMachine) close() {
+	defer m.cancel()
+	if !m.asked.Load() {
+		return
+	} else if !m.answered.Load() {
+		m.cancel()
+	}
+	if opened, err := m.open(); err == nil {
+		_ = opened.Backend.Close()
+	}
+}
+
+// ideal is nil if the run rules the best backend out, or must prove its own first.
+func (c *runCmd) ideal(choice backend.Choice) *verify.Ideal {
+	name := backend.Names()[0]
+	proofs := doctor.Cached(choice.CacheDir, name, "", "")
+	if !choice.Allows(name) || c.prove && proofs == nil {
+		return nil
+	}
+	return &verify.Ideal{Backend: name, Doctor: proofs}
 }
 
 // openMachine opens the backend, and names the proofs that were run on it.

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/org/verify-action/internal/console"
@@ -148,19 +147,9 @@ func (r *replayer) run(ctx context.Context, a *app, runner *verify.Runner, jobs 
 		return nil, usageUnlessFull(err)
 	}
 	defer out.Close()
-	var opened *verify.Machine
-	runner.Machine = sync.OnceValues(func() (verify.Machine, error) {
-		m, err := (&runCmd{}).openMachine(ctx, r.choice(r.at.cache))
-		if err == nil {
-			opened = &m
-		}
-		return m, err
-	})
-	defer func() {
-		if opened != nil {
-			_ = opened.Backend.Close()
-		}
-	}()
+	machine := (&runCmd{}).machine(ctx, r.choice(r.at.cache))
+	defer machine.close()
+	runner.Machine = machine.get
 	home, _ := os.UserHomeDir()
 	runner.Images, runner.Out, runner.HostPaths = r.store, out, []string{runner.Workspace.Dir, r.at.workspace, r.at.out, r.at.cache, home}
 	runner.Log, runner.Progress = console.NewLog(a.stdout, a.stderr, consoleOptions(a.stderr)), oci.NewProgress(a.stderr, isTerminal(a.stderr))

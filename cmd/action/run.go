@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/org/verify-action/internal/attest"
@@ -124,19 +123,12 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	if err != nil {
 		return nil, err
 	}
-	// The backend starts while the out folder is cleared and the workspace is read.
-	opening, abandon := context.WithCancel(a.ctx)
-	machine := sync.OnceValues(func() (verify.Machine, error) { return c.openMachine(opening, choice) })
-	go machine() //nolint:errcheck // each later call returns the same error
-	defer func() {
-		if c.wrote == "" {
-			abandon()
-		}
-		if m, err := machine(); err == nil {
-			_ = m.Backend.Close()
-		}
-		abandon()
-	}()
+	machine := c.machine(a.ctx, choice)
+	defer machine.close()
+	// The backend starts while the out folder is cleared and the workspace is read, unless it may not be needed.
+	if runner.Reuse = c.earlierPasses(at.cache, log); runner.Reuse == nil {
+		machine.begin()
+	}
 	store, err := oci.OpenStore(at.cache)
 	if err != nil {
 		return nil, err
@@ -161,12 +153,14 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	}
 	home, _ := os.UserHomeDir()
 	runner.Workspace = workspace.Options{Dir: at.workspace, Private: private, CacheDir: at.cache}
-	runner.Images, runner.Progress, runner.Machine = store, progress, machine
+	runner.Images, runner.Progress, runner.Machine = store, progress, machine.get
 	runner.Out, runner.Log, runner.HostPaths = out, log, []string{at.workspace, at.out, at.cache, home}
 	if jobs, err = c.Shard.share(a.ctx, runner, jobs); err != nil {
 		return nil, err
 	}
-	runner.Reuse, runner.Runtime = c.earlierPasses(at.cache, log), c.Runtime
+	if runner.Runtime = c.Runtime; runner.Reuse != nil {
+		runner.Ideal = c.ideal(choice)
+	}
 	run, err := runner.Run(a.ctx, jobs)
 	if err != nil {
 		return nil, err

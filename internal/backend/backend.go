@@ -49,6 +49,9 @@ func (c Choice) Validate() error {
 	return nil
 }
 
+// Allows reports whether the backend of that name could be the one that is opened.
+func (c Choice) Allows(name string) bool { return slices.Contains(c.candidates(), name) }
+
 func (c Choice) candidates() []string {
 	return slices.DeleteFunc(Names(), func(name string) bool {
 		return c.Name != "" && c.Name != Auto && c.Name != name || c.Runtime != "" && !slices.Contains(engines(), name)

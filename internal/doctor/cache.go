@@ -1,9 +1,7 @@
 package doctor
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +11,7 @@ import (
 	"time"
 
 	"github.com/org/verify-action/internal/receipt"
+	"github.com/org/verify-action/internal/selfid"
 )
 
 // keepFor is how long the report of another binary or boot stays in the cache.
@@ -35,7 +34,8 @@ func subjectOf(backend, engine, runtime string) Subject {
 		data, _ := os.ReadFile("/proc/sys/kernel/" + name)
 		return strings.TrimSpace(string(data))
 	}
-	return Subject{Binary: buildID("/proc/self/exe"), Kernel: kernel("osrelease"), Boot: kernel("random/boot_id"), Backend: backend, Runtime: runtime, Engine: engine}
+	binary, _ := selfid.Get()
+	return Subject{Binary: binary, Kernel: kernel("osrelease"), Boot: kernel("random/boot_id"), Backend: backend, Runtime: runtime, Engine: engine}
 }
 
 // known is false where one binary or boot could be taken for another.
@@ -47,30 +47,6 @@ func (s Subject) path(cacheDir string) string {
 }
 
 func folder(cacheDir string) string { return filepath.Join(cacheDir, "doctor") }
-
-// buildID reads the ELF note that linkers put in the first pages. Hashing the binary would take as long as a run.
-func buildID(program string) string {
-	f, err := os.Open(program)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	head := make([]byte, 8<<10)
-	n, _ := f.ReadAt(head, 0)
-	// A note is the sizes of its name and its content, its type, and then those two.
-	before, after, found := bytes.Cut(head[:n], []byte("\x04\x00\x00\x00Go\x00\x00"))
-	if found && len(before) >= 4 {
-		if size := int(binary.LittleEndian.Uint32(before[len(before)-4:])); size > 0 && size <= len(after) {
-			return string(after[:size])
-		}
-	}
-	// It was linked with -buildid=.
-	info, err := f.Stat()
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%d bytes at %d", info.Size(), info.ModTime().UnixNano())
-}
 
 // Cached names the last report for this binary, kernel, boot, backend, engine and runtime. It is nil if there is none.
 func Cached(cacheDir, backend, engine, runtime string) *receipt.Doctor {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -19,7 +18,6 @@ import (
 	"github.com/yuin/goldmark/extension"
 
 	"github.com/org/verify-action/internal/receipt"
-	"github.com/org/verify-action/internal/testenv"
 )
 
 func must(t testing.TB, err error) {
@@ -109,16 +107,6 @@ func TestSweepTakesOnlyDeadSites(t *testing.T) {
 		if _, err := os.Stat(dir); (err == nil) != want {
 			t.Errorf("%s: %v", dir, err)
 		}
-	}
-}
-
-func TestBuildIDIsGos(t *testing.T) {
-	self, err := os.Executable()
-	must(t, err)
-	want, err := exec.Command(testenv.Tool(t, "go"), "tool", "buildid", self).Output()
-	must(t, err)
-	if got := buildID(self); got != strings.TrimSpace(string(want)) {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

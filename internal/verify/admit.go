@@ -66,10 +66,13 @@ func admitDoctor(doctor *receipt.Doctor) error {
 	return &refusal{fmt.Sprintf("the sandbox failed its proof of %s on this machine; run `verify-action doctor` to see why, and again once that is mended", strings.Join(doctor.Failed, ", "))}
 }
 
-func (a *attempt) admitBackend() (sandbox.Backend, error) {
+func (a *attempt) admitBackend() error {
+	if a.backend != nil {
+		return nil
+	}
 	machine, err := a.Machine()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	backend := machine.Backend
 	a.receipt.Sandbox.Backend, a.receipt.Sandbox.Doctor = backend.Name(), machine.Doctor
@@ -77,16 +80,18 @@ func (a *attempt) admitBackend() (sandbox.Backend, error) {
 		a.warn("The %s backend was used in place of %s.", backend.Name(), withoutHostPaths(why, a.HostPaths))
 	}
 	if err := admitDoctor(machine.Doctor); err != nil {
-		return nil, err
+		return err
 	}
-	_, err = admit(a.check, backend.Name(), backend.Lacks())
-	return backend, err
+	if _, err = admit(a.check, backend.Name(), backend.Lacks()); err == nil {
+		a.backend = backend
+	}
+	return err
 }
 
 // admitWalls holds the sandbox that was built to what the check needs, and records it.
 func (a *attempt) admitWalls(built sandbox.Built) error {
 	s := &a.receipt.Sandbox
-	warnings, err := admit(a.check, s.Backend, missingWalls(built))
+	warnings, err := admit(a.check, a.backend.Name(), missingWalls(built))
 	if err != nil {
 		return err
 	}

@@ -35,12 +35,17 @@ type attempt struct {
 	safeName func(receipt.TestCase) string
 
 	// instead, if set, is asked last whether the sandbox can be done without.
-	instead func(context.Context, sandbox.Backend, sandbox.Spec) bool
+	instead func(context.Context, sandbox.Spec) (bool, error)
+	// backend is nil until it has been admitted. unloaded are the images that it has not been given yet.
+	backend  sandbox.Backend
+	unloaded []*oci.Image
 
 	tree *tree
 	view sandbox.View
 	// moved is set once the checkout is known to have changed under the run.
-	moved    bool
+	moved bool
+	// content is the digest of the checkout that the reuse key rests on, if it does.
+	content  string
 	scratch  scratch
 	started  []startedStep
 	services []*service
@@ -103,7 +108,7 @@ func (a *attempt) launch(ctx context.Context) error {
 		return err
 	}
 	a.view = a.tree.view
-	backend, image, err := a.backendAndImage(ctx)
+	image, err := a.findImage(ctx, a.job.Image, &a.receipt.Image)
 	if err != nil {
 		return err
 	}
@@ -111,21 +116,26 @@ func (a *attempt) launch(ctx context.Context) error {
 		return err
 	}
 	defer a.scratch.remove()
-	spec, err := a.furnish(ctx, backend, image)
+	spec, err := a.furnish(ctx, image)
 	if err != nil {
 		return err
 	}
-	if a.instead != nil && a.instead(ctx, backend, spec) {
-		return nil
+	if a.instead != nil {
+		if done, err := a.instead(ctx, spec); done || err != nil {
+			return err
+		}
 	}
-	return a.inSandbox(ctx, backend, spec, func(session *sandbox.Session, box sandbox.Box) {
-		a.runCheck(ctx, backend, session, box, newEnvironment(image.Env).expanded(a.preset.Env, a.preset.OfflineEnv).with(a.check.Env))
+	return a.inSandbox(ctx, spec, func(session *sandbox.Session, box sandbox.Box) {
+		a.runCheck(ctx, session, box, newEnvironment(image.Env).expanded(a.preset.Env, a.preset.OfflineEnv).with(a.check.Env))
 	})
 }
 
 // inSandbox calls use if a sandbox can be built that has the walls which the check needs.
-func (a *attempt) inSandbox(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec, use func(*sandbox.Session, sandbox.Box)) error {
-	box, err := backend.Start(ctx, spec)
+func (a *attempt) inSandbox(ctx context.Context, spec sandbox.Spec, use func(*sandbox.Session, sandbox.Box)) error {
+	if err := a.wake(ctx); err != nil {
+		return err
+	}
+	box, err := a.backend.Start(ctx, spec)
 	if err != nil {
 		return err
 	}
@@ -147,34 +157,6 @@ func (a *attempt) inSandbox(ctx context.Context, backend sandbox.Backend, spec s
 		a.warn("The sandbox was not wholly removed, which the next run will try again: %s", a.explain(err).message)
 	}
 	return nil
-}
-
-// backendAndImage admits the backend first, so that nothing is fetched for a machine that cannot run it.
-func (a *attempt) backendAndImage(ctx context.Context) (sandbox.Backend, *oci.Image, error) {
-	backend, err := a.admitBackend()
-	if err != nil {
-		return nil, nil, err
-	}
-	image, err := a.loadImage(ctx, backend, a.job.Image, &a.receipt.Image)
-	return backend, image, err
-}
-
-// loadImage fills in record, whose Ref is set.
-func (a *attempt) loadImage(ctx context.Context, backend sandbox.Backend, ref oci.Ref, record *receipt.Image) (*oci.Image, error) {
-	if record.Ref == NoImage {
-		return &oci.Image{}, nil
-	}
-	image, err := a.resolve(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	record.Digest, record.ManifestDigest, record.Platform = image.Digest, image.ManifestDigest, image.Platform
-	if !ref.Pinned() && !ref.Local() {
-		a.warn("The image is not pinned, so another run may get another; use %s.", ref.WithDigest(image.Digest))
-	}
-	a.shared.loading.Lock()
-	defer a.shared.loading.Unlock()
-	return image, backend.Load(ctx, a.Images, image, a.Progress)
 }
 
 // explain words an error for the receipt. The person at hand is also shown the paths that the receipt leaves out.

@@ -139,7 +139,7 @@ func (c *court) exhibits(ctx context.Context) ([]sandbox.Graft, error) {
 
 // sit runs the judge, and serves its requests meanwhile.
 func (c *court) sit(ctx context.Context, a *attempt, grafts []sandbox.Graft) error {
-	backend, image, err := a.backendAndImage(ctx)
+	image, err := a.findImage(ctx, a.job.Image, &a.receipt.Image)
 	if err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func (c *court) sit(ctx context.Context, a *attempt, grafts []sandbox.Graft) err
 	defer relay.Close()
 	spec := a.spec(image)
 	spec.Grafts = grafts
-	return a.inSandbox(ctx, backend, spec, func(session *sandbox.Session, _ sandbox.Box) {
+	return a.inSandbox(ctx, spec, func(session *sandbox.Session, _ sandbox.Box) {
 		timed, cancel := context.WithCancel(ctx)
 		c.clock = startTimer(a.check.Limits.Timeout.Std(), cancel)
 		// A run goes on if the judge dies, so that its receipt is whole.

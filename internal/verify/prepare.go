@@ -21,7 +21,7 @@ import (
 )
 
 // dependencies returns the layer that the check starts from, and makes it if the cache lacks it.
-func (a *attempt) dependencies(ctx context.Context, backend sandbox.Backend, image *oci.Image) (sandbox.View, error) {
+func (a *attempt) dependencies(ctx context.Context, image *oci.Image) (sandbox.View, error) {
 	p := a.check.Prepare
 	if p == nil {
 		return sandbox.View{}, nil
@@ -54,8 +54,11 @@ func (a *attempt) dependencies(ctx context.Context, backend sandbox.Backend, ima
 	a.receipt.Prepare = record
 	layer, cached := store.Find(record.Key)
 	if !cached {
-		fetch.view = sandbox.View{Dir: inputs}
-		if layer, err = fetch.fetch(ctx, backend, image, env, store, record); err != nil {
+		if err := a.wake(ctx); err != nil {
+			return sandbox.View{}, err
+		}
+		fetch.backend, fetch.view = a.backend, sandbox.View{Dir: inputs}
+		if layer, err = fetch.fetch(ctx, image, env, store, record); err != nil {
 			return sandbox.View{}, err
 		}
 	}
@@ -81,11 +84,11 @@ func (a *attempt) fetchAttempt() *attempt {
 		Name: a.check.Name, Workdir: a.check.Workdir, Limits: a.check.Limits, Without: a.check.Without, Prepare: a.check.Prepare,
 		Steps: slices.Concat(plan.PresetSteps(a.preset.Fetch), a.check.Prepare.Steps),
 	}
-	return &attempt{Runner: a.Runner, check: c, folder: a.folder, phase: "prepare", label: a.label, scratch: scratch{cacheDir: a.Workspace.CacheDir}, seen: observation{check: c}, receipt: &receipt.Receipt{Sandbox: receipt.Sandbox{Backend: a.receipt.Sandbox.Backend}}}
+	return &attempt{Runner: a.Runner, check: c, folder: a.folder, phase: "prepare", label: a.label, scratch: scratch{cacheDir: a.Workspace.CacheDir}, seen: observation{check: c}, receipt: &receipt.Receipt{}}
 }
 
 // fetch runs prepare's steps behind the proxy, and keeps what they wrote only if all went well.
-func (a *attempt) fetch(ctx context.Context, backend sandbox.Backend, image *oci.Image, env environment, store prepare.Store, record *receipt.Prepare) (layer prepare.Layer, err error) {
+func (a *attempt) fetch(ctx context.Context, image *oci.Image, env environment, store prepare.Store, record *receipt.Prepare) (layer prepare.Layer, err error) {
 	defer a.scratch.remove()
 	door, err := a.openDoor(env)
 	if err != nil {
@@ -95,7 +98,7 @@ func (a *attempt) fetch(ctx context.Context, backend sandbox.Backend, image *oci
 	spec := a.spec(image)
 	spec.Grafts = door.grafts
 	var keepErr error
-	err = a.inSandbox(ctx, backend, spec, func(session *sandbox.Session, box sandbox.Box) {
+	err = a.inSandbox(ctx, spec, func(session *sandbox.Session, box sandbox.Box) {
 		timed, cancel := context.WithTimeout(ctx, a.check.Limits.Timeout.Std())
 		defer cancel()
 		if err := connect(timed, session, door.relay, proxyPort); err != nil {

@@ -13,23 +13,23 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/selfid"
 	"github.com/org/verify-action/internal/workspace"
 )
 
 // grounds are all that a verdict rests on. Two runs with the same would differ only by chance.
 type grounds struct {
-	Binary, Backend string
-	Lacks           []sandbox.Lack
-	Name            string
-	Check           plan.Check
-	Images          []string
-	Dependencies    string
+	Binary, Backend, Runtime string
+	Lacks                    []sandbox.Lack
+	Name                     string
+	Check                    plan.Check
+	Images                   []string
+	Dependencies             string
 	// Files are digests of the view, and of each graft.
 	Files []string
 
@@ -38,18 +38,41 @@ type grounds struct {
 	Restored, Waivers  []string
 }
 
-// Two builds may have one version.
-var binaryDigest = sync.OnceValues(func() (string, error) { return digestOf(sandbox.View{Dir: "/proc/self/exe"}) })
+func (g grounds) key() (string, error) {
+	data, err := json.Marshal(g)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(data)), err
+}
 
 // takeEarlier reports whether an earlier pass could stand in for the run that spec describes.
-func (e *exam) takeEarlier(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec) bool {
-	r := e.head.receipt
-	var err error
-	if r.ReuseKey, err = e.reuseKey(ctx, backend, spec); err != nil {
+func (e *exam) takeEarlier(ctx context.Context, spec sandbox.Spec) (bool, error) {
+	g, err := e.groundsOf(ctx, spec)
+	if err != nil {
 		e.Log.Notice("nothing is reused, as not all that the check sees could be read: " + err.Error())
+		return false, nil
+	}
+	r := e.head.receipt
+	if e.Ideal != nil && e.head.backend == nil && admitDoctor(e.Ideal.Doctor) == nil {
+		if g.Backend = e.Ideal.Backend; e.take(g) {
+			r.Sandbox.Doctor = e.Ideal.Doctor
+			return true, nil
+		}
+	}
+	if err := e.head.admitBackend(); err != nil {
+		r.ReuseKey = ""
+		return false, err
+	}
+	g.Backend, g.Lacks = e.head.backend.Name(), append([]sandbox.Lack(nil), e.head.backend.Lacks()...)
+	return e.take(g), nil
+}
+
+// take looks for a pass on those grounds, unless it has just done so.
+func (e *exam) take(g grounds) bool {
+	key, err := g.key()
+	if err != nil || key == e.head.receipt.ReuseKey {
 		return false
 	}
-	earlier, err := e.Reuse.Find(r.ReuseKey)
+	e.head.receipt.ReuseKey = key
+	earlier, err := e.Reuse.Find(key)
 	if earlier != nil {
 		// These two are this run's own.
 		earlier.Prepare, earlier.Patch = nil, nil
@@ -63,11 +86,12 @@ func (e *exam) takeEarlier(ctx context.Context, backend sandbox.Backend, spec sa
 	return e.earlier != nil
 }
 
-func (e *exam) reuseKey(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec) (string, error) {
+// groundsOf leaves out the backend.
+func (e *exam) groundsOf(ctx context.Context, spec sandbox.Spec) (grounds, error) {
 	r := e.head.receipt
-	binary, err := binaryDigest()
+	binary, err := selfid.Get()
 	g := grounds{
-		Binary: binary, Backend: backend.Name() + " " + e.Runtime, Lacks: backend.Lacks(), Name: e.check.Name, Check: e.check,
+		Binary: binary, Runtime: e.Runtime, Name: e.check.Name, Check: e.check,
 		Images: []string{r.Image.ManifestDigest}, Restored: e.restored, Waivers: r.Waivers,
 	}
 	for _, s := range e.head.services {
@@ -93,12 +117,18 @@ func (e *exam) reuseKey(ctx context.Context, backend sandbox.Backend, spec sandb
 		if g.Judge = r.Judge.SHA256; e.check.Judge.Image != "" {
 			image, resolveErr := e.resolve(ctx, e.job.Trusted.JudgeImage)
 			if resolveErr != nil {
-				return "", resolveErr
+				return g, resolveErr
 			}
 			g.Images = append(g.Images, image.ManifestDigest)
 		}
 	}
-	views := []sandbox.View{spec.Workspace}
+	var views []sandbox.View
+	if e.head.tree.derived {
+		views = append(views, spec.Workspace)
+	} else {
+		digest, viewErr := e.head.tree.snapshot.ContentDigest(ctx, spec.Workspace.Hidden)
+		e.head.content, g.Files, err = digest, append(g.Files, digest), errors.Join(err, viewErr)
+	}
 	for _, graft := range spec.Grafts {
 		views = append(views, sandbox.View{Dir: graft.Source})
 		if graft.Writable && path.Base(graft.Target) == ".git" {
@@ -110,14 +140,10 @@ func (e *exam) reuseKey(ctx context.Context, backend sandbox.Backend, spec sandb
 		digest, viewErr := digestOf(view)
 		g.Files, err = append(g.Files, digest), errors.Join(err, viewErr)
 	}
-	data, jsonErr := json.Marshal(g)
-	if err = errors.Join(err, jsonErr); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(data)), nil
+	return g, err
 }
 
-// digestOf reads the very bytes that a sandbox would see, ignored files too. Git's ids are of converted ones.
+// digestOf is Snapshot.ContentDigest for a folder or a file that has not been scanned, and may hold a .git.
 func digestOf(view sandbox.View) (string, error) {
 	var err error
 	if view.Dir, err = filepath.EvalSymlinks(view.Dir); err != nil {

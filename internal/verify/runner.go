@@ -62,15 +62,6 @@ func (j Job) hidden() []string {
 	return globs
 }
 
-// Machine is how this machine isolates.
-type Machine struct {
-	Backend sandbox.Backend
-	// PassedOver names each better backend, and why it could not be had.
-	PassedOver []string
-	// Doctor is nil if the proof set has not been run.
-	Doctor *receipt.Doctor
-}
-
 // Runner runs the checks of one plan on one workspace.
 type Runner struct {
 	Tool receipt.Tool
@@ -92,6 +83,8 @@ type Runner struct {
 	// Reuse, if set, has the earlier passes that may stand in for a run. Runtime is the one that an engine is told to use.
 	Reuse   *reuse.Store
 	Runtime string
+	// Ideal may be nil.
+	Ideal *Ideal
 
 	shared *shared
 }
@@ -156,18 +149,4 @@ func reserveRoom(folder *receipt.Folder) (release func()) {
 		file.Close()
 	}
 	return func() { _ = folder.Remove(reservedName) }
-}
-
-func (r *Runner) resolve(ctx context.Context, ref oci.Ref) (*oci.Image, error) {
-	r.shared.loading.Lock()
-	defer r.shared.loading.Unlock()
-	if image, ok := r.shared.resolved[ref.String()]; ok {
-		return image, nil
-	}
-	image, err := r.Images.Resolve(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	r.shared.resolved[ref.String()] = image
-	return image, nil
 }

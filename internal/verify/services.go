@@ -37,15 +37,15 @@ type service struct {
 	stop func() error
 }
 
-// loadServices fetches the services' images, which the check's timeout must not pay for.
-func (a *attempt) loadServices(ctx context.Context, backend sandbox.Backend) error {
+// findServices fetches the services' images, which the check's timeout must not pay for.
+func (a *attempt) findServices(ctx context.Context) error {
 	for i, planned := range a.check.Services {
 		s := &service{Service: planned, stop: func() error { return nil }}
 		s.entry.Name, s.entry.Argv = cmp.Or(planned.Name, planned.Image, planned.Title()), planned.Command()
 		if planned.Image != "" {
 			var err error
 			s.entry.Image = &receipt.Image{Ref: planned.Image}
-			if s.image, err = a.loadImage(ctx, backend, a.job.ServiceImages[i], s.entry.Image); err != nil {
+			if s.image, err = a.findImage(ctx, a.job.ServiceImages[i], s.entry.Image); err != nil {
 				return err
 			}
 			// As in Docker, argv takes the place of the image's command, and follows its entrypoint.
@@ -69,11 +69,11 @@ func (s *service) notReady(format string, args ...any) *obstacle {
 }
 
 // startServices starts each when the one before is ready, and reports whether all are.
-func (a *attempt) startServices(ctx context.Context, backend sandbox.Backend, session *sandbox.Session, box sandbox.Box, env environment) bool {
+func (a *attempt) startServices(ctx context.Context, session *sandbox.Session, box sandbox.Box, env environment) bool {
 	for i, s := range a.services {
 		a.Log.Notice(fmt.Sprintf("starting the service %s", s.entry.Name))
 		started := time.Now()
-		err := a.startService(ctx, backend, session, box, i+1, env)
+		err := a.startService(ctx, session, box, i+1, env)
 		s.entry.Ready, s.entry.ElapsedMs = err == nil, time.Since(started).Milliseconds()
 		if err != nil {
 			a.seen.obstacle = a.explain(err)
@@ -83,7 +83,7 @@ func (a *attempt) startServices(ctx context.Context, backend sandbox.Backend, se
 	return true
 }
 
-func (a *attempt) startService(ctx context.Context, backend sandbox.Backend, session *sandbox.Session, box sandbox.Box, number int, env environment) (err error) {
+func (a *attempt) startService(ctx context.Context, session *sandbox.Session, box sandbox.Box, number int, env environment) (err error) {
 	s := a.services[number-1]
 	// Its output is kept but not shown: it would run through the steps' own.
 	if s.logs, err = a.openLogs(fmt.Sprint("service-", number), false); err != nil {
@@ -109,7 +109,7 @@ func (a *attempt) startService(ctx context.Context, backend sandbox.Backend, ses
 		cmd.Env, cmd.Dir = environment{}.with(env, s.Env).list(), path.Join(sandbox.Workspace, a.check.Workdir)
 		err = session.Start(cmd, ended)
 	} else {
-		err = a.startBeside(ctx, backend, box, s, cmd, ended)
+		err = a.startBeside(ctx, box, s, cmd, ended)
 	}
 	if err != nil {
 		return err
@@ -132,20 +132,20 @@ func (a *attempt) startService(ctx context.Context, backend sandbox.Backend, ses
 }
 
 // startBeside gives a service a sandbox of its own, which has nothing of the check's but its loopback.
-func (a *attempt) startBeside(ctx context.Context, backend sandbox.Backend, check sandbox.Box, s *service, cmd pid1.Command, ended func(pid1.Exit)) error {
+func (a *attempt) startBeside(ctx context.Context, check sandbox.Box, s *service, cmd pid1.Command, ended func(pid1.Exit)) error {
 	spec := a.spec(s.image)
 	cmd.Env, cmd.Dir = newEnvironment(s.image.Env).with(s.Env).list(), cmp.Or(s.image.WorkingDir, "/")
 	spec.Workspace, spec.Service = sandbox.View{}, &sandbox.Service{Beside: check.ID(), Own: slices.Clone(s.image.Volumes)}
 	if cmd.Dir != "/" {
 		spec.Service.Own = append(spec.Service.Own, cmd.Dir)
 	}
-	box, err := backend.Start(ctx, spec)
+	box, err := a.backend.Start(ctx, spec)
 	if err != nil {
 		return err
 	}
 	session, err := sandbox.Attach(ctx, box)
 	if err == nil {
-		_, err = admit(a.check, backend.Name(), slices.DeleteFunc(missingWalls(session.Built()), func(l sandbox.Lack) bool {
+		_, err = admit(a.check, a.backend.Name(), slices.DeleteFunc(missingWalls(session.Built()), func(l sandbox.Lack) bool {
 			return l.Wall == sandbox.ReadOnlyImage || l.Wall == sandbox.NetworkRecord
 		}))
 	}

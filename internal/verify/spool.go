@@ -3,6 +3,8 @@ package verify
 import (
 	"io"
 	"os"
+
+	"github.com/org/verify-action/internal/tempdir"
 )
 
 // maxSpool is a byte more than a report may have, so that a longer one is refused and not read in part.
@@ -17,10 +19,7 @@ type spool struct {
 }
 
 func newSpool(dir string) *spool {
-	file, err := os.CreateTemp(dir, "spool")
-	if err == nil {
-		err = os.Remove(file.Name())
-	}
+	file, err := tempdir.Nameless(dir)
 	return &spool{file: file, err: err}
 }
 

@@ -34,10 +34,10 @@ type startedStep struct {
 }
 
 // runCheck runs the setup, the services and the steps until one fails, kills the sandbox and gathers the evidence.
-func (a *attempt) runCheck(ctx context.Context, backend sandbox.Backend, session *sandbox.Session, box sandbox.Box, env environment) {
+func (a *attempt) runCheck(ctx context.Context, session *sandbox.Session, box sandbox.Box, env environment) {
 	timed, cancel := context.WithTimeout(ctx, a.check.Limits.Timeout.Std())
 	defer cancel()
-	if a.runSteps(ctx, timed, session, "setup", a.seen.setup, env.list()) && a.startServices(timed, backend, session, box, env) {
+	if a.runSteps(ctx, timed, session, "setup", a.seen.setup, env.list()) && a.startServices(timed, session, box, env) {
 		a.runSteps(ctx, timed, session, "", a.check.Steps, env.list())
 	}
 	a.offerShell(ctx, session, env)

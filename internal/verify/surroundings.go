@@ -27,7 +27,7 @@ func (a *attempt) spec(image *oci.Image) sandbox.Spec {
 }
 
 // furnish describes the check's sandbox with all that the plan puts in it, and makes what that takes.
-func (a *attempt) furnish(ctx context.Context, backend sandbox.Backend, image *oci.Image) (spec sandbox.Spec, err error) {
+func (a *attempt) furnish(ctx context.Context, image *oci.Image) (spec sandbox.Spec, err error) {
 	spec = a.spec(image)
 	if a.check.Git {
 		dir, err := a.scratch.dir("git")
@@ -43,10 +43,10 @@ func (a *attempt) furnish(ctx context.Context, backend sandbox.Backend, image *o
 	for _, m := range a.check.Mounts {
 		a.receipt.Mounts = append(a.receipt.Mounts, receipt.Mount{From: m.From, To: m.To})
 	}
-	if spec.Deps, err = a.dependencies(ctx, backend, image); err != nil {
+	if spec.Deps, err = a.dependencies(ctx, image); err != nil {
 		return spec, err
 	}
-	return spec, a.loadServices(ctx, backend)
+	return spec, a.findServices(ctx)
 }
 
 // hiddenFromHistory has what the view hides, and the excluded paths that are gone by now.

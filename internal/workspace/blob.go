@@ -65,19 +65,30 @@ func (b *builder) committedWithCRLF(ctx context.Context, id oid) bool {
 	return stats.crlf > 0 && !stats.binary()
 }
 
-// digest hashes one form of a file, unless the cache has it.
+// hasher hashes the files of the workspace in dir.
+type hasher struct {
+	dir       string
+	algorithm algorithm
+	cache     *statCache
+}
+
 func (b *builder) digest(ctx context.Context, n *node, f form) (digest, error) {
-	key := cacheKey{stamp: n.stamp, algorithm: b.algorithm, form: f}
-	if d, ok := b.cache.get(key); ok {
+	return hasher{b.dir, b.algorithm, b.cache}.digest(ctx, n, f)
+}
+
+// digest hashes one form of a file, unless the cache has it.
+func (h hasher) digest(ctx context.Context, n *node, f form) (digest, error) {
+	key := cacheKey{stamp: n.stamp, algorithm: h.algorithm, form: f}
+	if d, ok := h.cache.get(key); ok {
 		return d, nil
 	}
 	// A FIFO may have taken the file's place since the walk.
-	file, err := os.OpenFile(filepath.Join(b.dir, n.path), os.O_RDONLY|syscall.O_NONBLOCK|noFollow, 0)
+	file, err := os.OpenFile(filepath.Join(h.dir, n.path), os.O_RDONLY|syscall.O_NONBLOCK|noFollow, 0)
 	if err != nil {
 		return digest{}, err
 	}
 	defer file.Close()
-	d, err := f.digest(b.algorithm, content{ctx: ctx, file: file, size: n.stamp.size})
+	d, err := f.digest(h.algorithm, content{ctx: ctx, file: file, size: n.stamp.size})
 	now, statErr := statFile(file)
 	switch {
 	case statErr != nil:
@@ -85,7 +96,7 @@ func (b *builder) digest(ctx context.Context, n *node, f form) (digest, error) {
 	case now.kind != kindFile || now.stamp.size != n.stamp.size || now.stamp.mtime != n.stamp.mtime:
 		return digest{}, errChanged
 	case err == nil && now.stamp == n.stamp:
-		b.cache.put(key, d)
+		h.cache.put(key, d)
 	}
 	return d, err
 }

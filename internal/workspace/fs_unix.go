@@ -87,9 +87,9 @@ func statFile(file *os.File) (node, error) {
 
 func newNode(st *unix.Stat_t) node {
 	n := node{
-		stamp:      stamp{inode: st.Ino, ctime: st.Ctim.Nano(), mtime: st.Mtim.Nano(), size: st.Size},
-		owner:      owner{uid: st.Uid, gid: st.Gid},
-		executable: st.Mode&unix.S_IXUSR != 0,
+		stamp:       stamp{inode: st.Ino, ctime: st.Ctim.Nano(), mtime: st.Mtim.Nano(), size: st.Size},
+		owner:       owner{uid: st.Uid, gid: st.Gid},
+		permissions: uint16(st.Mode & 0o7777),
 	}
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:

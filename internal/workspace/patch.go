@@ -154,7 +154,7 @@ func listFolder(dir string) (listing, error) {
 			return cannotCopy(name, err)
 		}
 		data, err := readRegular(file, noFollow, maxGitOutput)
-		l[name] = version{mode: modeOnDisk(&node{executable: info.Mode()&0o100 != 0}), id: sha256IDs.sum("blob", data)}
+		l[name] = version{mode: modeOnDisk(&node{permissions: uint16(info.Mode().Perm())}), id: sha256IDs.sum("blob", data)}
 		if err == nil {
 			// Git goes by the umask, and the sandbox's user is another.
 			err = os.Chmod(file, l[name].mode.perm())

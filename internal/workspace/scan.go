@@ -65,7 +65,7 @@ func (s *Snapshot) scan(ctx context.Context, opts Options) error {
 	}
 	sc.cache.save()
 	s.Commit, s.Tree, s.Dirty = b.commit.String(), tree.String(), dirty
-	s.entries, s.started = b.entries, started
+	s.entries, s.started, s.store = b.entries, started, sc.store
 	s.Warnings = sc.finalWarnings()
 	if sc.ignored > maxIgnored {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("git ignores %d paths, and source.ignored lists no more than the first %d", sc.ignored, maxIgnored))

@@ -133,7 +133,7 @@ func modeOnDisk(n *node) mode {
 	switch {
 	case n.kind == kindLink:
 		return modeLink
-	case n.executable:
+	case n.permissions&0o100 != 0:
 		return modeExecutable
 	}
 	return modeFile
@@ -252,17 +252,25 @@ func (b *builder) settleModes() {
 }
 
 func (b *builder) hashFiles(ctx context.Context) error {
+	return inParallel(ctx, len(b.files), func(ctx context.Context, i int) (err error) {
+		e := b.files[i]
+		if e.id, err = b.blobID(ctx, e); err != nil {
+			return unreadable(e.node.path, err)
+		}
+		return nil
+	})
+}
+
+// inParallel calls do with each number below n, until one fails.
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for range min(2*runtime.GOMAXPROCS(0), len(b.files)) {
+	for range min(2*runtime.GOMAXPROCS(0), n) {
 		group.Go(func() (err error) {
-			for i := next.Add(1) - 1; i < int64(len(b.files)); i = next.Add(1) - 1 {
-				e := b.files[i]
-				if e.id, err = b.blobID(groupCtx, e); err != nil {
-					return unreadable(e.node.path, err)
-				}
+			for i := next.Add(1) - 1; i < int64(n) && err == nil; i = next.Add(1) - 1 {
+				err = do(groupCtx, int(i))
 			}
-			return nil
+			return err
 		})
 	}
 	err := group.Wait()

@@ -42,7 +42,7 @@ func (s *Snapshot) folderUnchanged(dir *node) bool {
 	}
 	defer f.close()
 	self, err := f.stat(".")
-	if err != nil || self.stamp.inode != dir.stamp.inode || self.owner != dir.owner {
+	if err != nil || self.stamp.inode != dir.stamp.inode || self.owner != dir.owner || self.permissions != dir.permissions {
 		return false
 	}
 	// A folder's stamp also moves for a file that came and went, and when the out folder is made.

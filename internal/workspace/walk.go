@@ -48,9 +48,9 @@ type node struct {
 	// children are sorted by name.
 	children []node
 	// err says why a folder could not be listed.
-	err        error
-	kind       kind
-	executable bool
+	err         error
+	kind        kind
+	permissions uint16
 	// hidden is set for what no sandbox sees and no tree holds.
 	hidden bool
 	// ignored is set for what is not in the tree, but visible.

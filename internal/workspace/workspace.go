@@ -46,6 +46,7 @@ type Snapshot struct {
 
 	root    *node
 	started time.Time
+	store   store
 	// entries are those of Tree.
 	entries []entry
 	// private are the private paths inside Dir, relative to it.

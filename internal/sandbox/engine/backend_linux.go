@@ -4,13 +4,9 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -24,8 +20,6 @@ type backend struct {
 	can     abilities
 	runtime string
 	dir     string
-	// binary is the digest of this program, which is part of every image that it loads.
-	binary func() (string, error)
 	// inUse is shared from the first load until Close, and keeps Prune away.
 	inUse *flock.Flock
 	swept chan struct{}
@@ -42,13 +36,11 @@ func Open(ctx context.Context, name, runtime, dir string) (sandbox.Backend, erro
 	}
 	b := &backend{
 		cli: cli{name: name, path: path}, runtime: runtime, dir: dir,
-		binary: sync.OnceValues(hashSelf), inUse: flock.New(filepath.Join(dir, "use.lock")), swept: make(chan struct{}),
+		inUse: flock.New(filepath.Join(dir, "use.lock")), swept: make(chan struct{}),
 	}
 	if name == Podman && runtime != "" {
 		b.global = []string{"--runtime=" + runtime}
 	}
-	// This is done by the time that the engine has answered.
-	go func() { _, _ = b.binary() }()
 	if b.can, err = askAbilities(ctx, b.cli, runtime); err != nil {
 		return nil, err
 	}
@@ -62,17 +54,6 @@ func Open(ctx context.Context, name, runtime, dir string) (sandbox.Backend, erro
 		_ = b.sweep(ctx)
 	}()
 	return b, nil
-}
-
-func hashSelf() (string, error) {
-	f, err := os.Open(self)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, f)
-	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 func (b *backend) Name() string { return b.name }

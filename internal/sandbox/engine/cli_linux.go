@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -141,13 +140,4 @@ func unavailable(format string, args ...any) error {
 // says reports whether an engine's complaint has one of these phrases; its exit status tells nothing.
 func says(err error, phrases ...string) bool {
 	return err != nil && slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(err.Error()), p) })
-}
-
-// spool returns a file with no name, so that not even SIGKILL leaves it behind.
-func spool(dir string) (*os.File, error) {
-	f, err := os.CreateTemp(dir, "spool")
-	if err == nil {
-		_ = os.Remove(f.Name())
-	}
-	return f, err
 }

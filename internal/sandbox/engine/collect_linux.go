@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/tempdir"
 )
 
 // The engine sends the whole workspace, holes and all, and nothing can be skipped. These bound what is read of it.
@@ -161,7 +162,7 @@ func (c *collector) fetchAliases(stream folderTar, spoolDir string) error {
 	if len(c.aliases) == 0 {
 		return nil
 	}
-	f, err := spool(spoolDir)
+	f, err := tempdir.Nameless(spoolDir)
 	if err != nil {
 		return err
 	}

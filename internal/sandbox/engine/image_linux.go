@@ -22,6 +22,7 @@ import (
 
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/oci/layers"
+	"github.com/org/verify-action/internal/selfid"
 )
 
 const (
@@ -45,9 +46,9 @@ func diffIDs(image []layers.Layer) string {
 	return strings.Join(ids, " ")
 }
 
-// tag names what this binary makes of these layers.
+// tag names what this binary, which is part of every image that it loads, makes of these layers.
 func (b *backend) tag(image []layers.Layer) (string, error) {
-	binary, err := b.binary()
+	binary, err := selfid.Get()
 	return b.repository() + ":" + shortHash(binary+" "+diffIDs(image)), err
 }
 
@@ -110,7 +111,7 @@ func (b *backend) load(ctx context.Context, image []layers.Layer, provide func(o
 	if err != nil {
 		return err
 	}
-	binary, _ := b.binary()
+	binary, _ := selfid.Get()
 	labels := map[string]string{layersLabel: diffIDs(image), binaryLabel: binary}
 	if err := b.feed(ctx, writeTar(func(w *tar.Writer) error { return writeArchive(w, tag, labels, stack) }), "load", "--quiet"); err != nil {
 		return b.failed("load the image", err)
@@ -205,7 +206,7 @@ func (b *backend) Prune(ctx context.Context, keep []string) (freed layers.Usage,
 			_ = os.Remove(filepath.Join(b.dir, lock.Name()))
 		}
 	}
-	binary, err := b.binary()
+	binary, err := selfid.Get()
 	// A dead run's container would hold on to its image.
 	if err = errors.Join(err, b.Sweep(ctx)); err != nil {
 		return freed, err

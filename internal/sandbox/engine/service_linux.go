@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/tempdir"
 )
 
 // offline returns the network modes under which a container has no network.
@@ -42,7 +43,7 @@ func (x *box) own(ctx context.Context, service *sandbox.Service) error {
 // chown copies a folder out and in again, which is the only way to change owners with no capabilities.
 func (x *box) chown(ctx context.Context, dir string) error {
 	// The engine locks the container for each copy, so the two cannot be joined by a pipe.
-	f, err := spool(x.dir)
+	f, err := tempdir.Nameless(x.dir)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/org/verify-action/internal/oci/layers"
+	"github.com/org/verify-action/internal/tempdir"
 )
 
 // tarball is a layer, uncompressed, in a file with no name.
@@ -56,7 +57,7 @@ func (u *unpacker) close() {
 
 // write makes a tarball of what fill writes.
 func (u *unpacker) write(fill func(io.Writer) error) (*tarball, error) {
-	f, err := spool(u.dir)
+	f, err := tempdir.Nameless(u.dir)
 	if err != nil {
 		return nil, cacheError(err)
 	}

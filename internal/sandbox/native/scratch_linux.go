@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/org/verify-action/internal/sandbox"
+	"github.com/org/verify-action/internal/tempdir"
 )
 
 const (
@@ -82,10 +83,7 @@ func namelessFile(dir string) (*os.File, error) {
 	if !errors.Is(err, unix.EOPNOTSUPP) {
 		return f, err
 	}
-	if f, err = os.CreateTemp(dir, "scratch-"); err != nil {
-		return nil, err
-	}
-	return f, os.Remove(f.Name())
+	return tempdir.Nameless(dir)
 }
 
 func (s *scratch) hostRoom() (bytes int64, known bool) {
