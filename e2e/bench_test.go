@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,84 +17,15 @@ import (
 	"github.com/org/verify-action/internal/testimage"
 )
 
-// Each benchmark does its own rounds, so they are run with -benchtime 1x.
-
-type entrant struct {
-	name string
-	run  func()
-}
-
-// race runs the entrants by turns, after one round that warms caches, and reports and returns each one's median in milliseconds.
-func race(b *testing.B, rounds int, entrants ...entrant) []float64 {
-	times := make([][]float64, len(entrants))
-	for range rounds + 1 {
-		for i, e := range entrants {
-			start := time.Now()
-			e.run()
-			times[i] = append(times[i], time.Since(start).Seconds()*1000)
-		}
-	}
-	b.ReportMetric(0, "ns/op")
-	medians := make([]float64, len(entrants))
-	for i, e := range entrants {
-		medians[i] = slices.Sorted(slices.Values(times[i][1:]))[rounds/2]
-		b.ReportMetric(medians[i], "ms-"+e.name)
-		if i > 0 {
-			b.ReportMetric(medians[i]/medians[0], e.name+"/"+entrants[0].name)
-		}
-	}
-	return medians
-}
-
-// direct runs the binary with nothing of the harness in between, and throws its output away.
-func (p *project) direct(args ...string) {
-	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env = p.dir, []string{"PATH=" + os.Getenv("PATH"), "VERIFY_ACTION_CACHE_DIR=" + p.cache, "DOCKER_CONFIG=/nonexistent"}
-	if err := cmd.Run(); err != nil {
-		p.t.Fatalf("%v: %v", args, err)
-	}
-}
-
-func (p *project) runsTrue(name string, flags ...string) entrant {
-	return entrant{name, func() { p.direct(slices.Concat([]string{"run", "--image", p.image}, flags, []string{"--", "true"})...) }}
-}
-
-func program(b *testing.B, argv ...string) string {
-	cmd, stderr := asRoot(argv...), &bytes.Buffer{}
-	cmd.Stderr = stderr
-	out, err := cmd.Output()
-	if err != nil {
-		b.Errorf("%v: %v\n%s", argv, err, stderr)
-	}
-	return strings.TrimSpace(string(out))
-}
-
-func likeLimits() []string {
-	return strings.Fields("--network none --cap-drop all --security-opt no-new-privileges --read-only --user 10001 --memory 4g --cpus 2 --pids-limit 4096 --ulimit nofile=1024:1024 --ulimit nproc=4096:4096")
-}
-
-// podmanTrue runs podman bare, since a namespace around it would be timed too. Its store is its own, and it has no image to fetch.
-func podmanTrue(b *testing.B) func() {
-	store := tempDir(b)
-	podman := []string{testenv.Tool(b, "podman"), "--root", store + "/root", "--runroot", store + "/run", "--tmpdir", store + "/tmp", "--runtime", testenv.Tool(b, "runc"), "--cgroup-manager", "cgroupfs", "--events-backend", "none"}
-	b.Cleanup(func() { _ = asRoot("umount", store+"/root/overlay").Run() })
-	id := program(b, append(podman, "pull", "-q", "docker-archive:"+testimage.DockerArchive(b, testimage.Plain, base(b)))...)
-	return func() {
-		program(b, slices.Concat(podman, []string{"run", "--rm", "--pull=never"}, likeLimits(), []string{id, "true"})...)
-	}
-}
-
-// docker returns the command line of a daemon of the benchmark's own, and an image in it.
-func docker(b *testing.B) (cli []string, image string) {
-	prefix := startDocker(b)
-	cli = append(prefix[len(prefix)-3:], "docker")
-	loaded := strings.Fields(program(b, append(cli, "load", "-qi", testimage.DockerArchive(b, testimage.Plain, base(b)))...))
-	return slices.Clip(cli), loaded[len(loaded)-1]
+// oneFile is a clean checkout that is old enough for its hashes to be kept.
+func oneFile(b *testing.B) *project {
+	defer time.Sleep(settle)
+	return sandboxed(b).write("file", "").commit()
 }
 
 func BenchmarkTrue(b *testing.B) {
-	p, bundle := sandboxed(b).write("file", "").commit(), newProject(b)
-	cli, image := docker(b)
+	bundle := newProject(b)
+	docker, image := dockerCLI(b)
 	busybox, err := os.ReadFile(testenv.Tool(b, "busybox"))
 	must(b, err)
 	must(b, os.Chmod(bundle.write("rootfs/bin/true", string(busybox)).path("rootfs/bin/true"), 0o755))
@@ -103,45 +33,58 @@ func BenchmarkTrue(b *testing.B) {
 		"process": {"args": ["/bin/true"], "cwd": "/", "user": {"uid": 10001, "gid": 10001}, "noNewPrivileges": true, "capabilities": {}},
 		"linux": {"namespaces": [{"type": "pid"}, {"type": "network"}, {"type": "ipc"}, {"type": "uts"}, {"type": "mount"}],
 		"resources": {"memory": {"limit": 4294967296}, "cpu": {"quota": 200000, "period": 100000}, "pids": {"limit": 4096}}}}`)
-	race(b, 25, p.runsTrue("ours"), entrant{"podman", podmanTrue(b)},
-		entrant{"docker", func() {
-			program(b, slices.Concat(cli, []string{"run", "--rm", "--pull=never"}, likeLimits(), []string{image, "true"})...)
-		}},
-		entrant{"runc", func() {
-			program(b, "runc", "--root", bundle.path("state"), "run", "--bundle", bundle.dir, filepath.Base(bundle.dir))
-		}},
-		entrant{"bwrap", func() {
-			program(b, testenv.Tool(b, "bwrap"), "--unshare-all", "--ro-bind", bundle.path("rootfs"), "/", "/bin/true")
-		}})
+	ms := race(b, 41, oneFile(b).runsTrue("ours"), podmanTrue(b),
+		peer(b, "docker", slices.Concat(docker, []string{"run", "--rm"}, likeLimits(), []string{image, "true"})...),
+		peer(b, "runc", "runc", "--root", bundle.path("state"), "run", "--bundle", bundle.dir, filepath.Base(bundle.dir)),
+		peer(b, "bwrap", testenv.Tool(b, "bwrap"), "--unshare-all", "--ro-bind", bundle.path("rootfs"), "/", "/bin/true"))
+	atLeast(b, "podman/ours", ms[1]/ms[0], 5)
+	atLeast(b, "runc/ours", ms[3]/ms[0], 1)
+	b.ReportMetric(ms[2]/ms[0], "docker/ours")
+	b.ReportMetric(ms[4]/ms[0], "bwrap/ours")
 }
 
 func BenchmarkFurtherStep(b *testing.B) {
 	const steps = 100
 	p := sandboxed(b).plan("checks: {main: {steps: [" + strings.Repeat("{argv: ['true']}, ", steps+1) + "]}}")
-	cli, image := docker(b)
-	id := program(b, slices.Concat(cli, []string{"run", "-d", "--pull=never"}, likeLimits(), []string{image, "sleep", "1000"})...)
-	defer program(b, append(cli, "rm", "-f", id)...)
-	ms := race(b, 9, p.runsTrue("one"), entrant{"many", func() { p.direct("run") }}, entrant{"exec", func() { program(b, append(cli, "exec", id, "true")...) }})
-	b.ReportMetric((ms[1]-ms[0])/steps, "ms-step")
-	b.ReportMetric(ms[2]*steps/(ms[1]-ms[0]), "exec/step")
+	docker, image := dockerCLI(b)
+	id := program(b, slices.Concat(docker, []string{"run", "-d"}, likeLimits(), []string{image, "sleep", "1000"})...)
+	defer program(b, append(docker, "rm", "-f", id)...)
+	ms := race(b, 9, sandboxed(b).runsTrue("one"), p.runs("many"), peer(b, "exec", append(docker, "exec", id, "true")...))
+	step := (ms[1] - ms[0]) / steps
+	b.ReportMetric(step, "ms-step")
+	atLeast(b, "exec/step", ms[2]/step, 20)
 }
 
-func goImage(b *testing.B) string {
-	image := filepath.Join(repository, "bin/go-image")
-	if _, err := os.Stat(image); err != nil {
-		testenv.Missing(b, "`make demo-image` makes the Go image: %v", err)
-	}
-	return "oci:" + image
-}
-
-// BenchmarkColdPull pulls the Go toolchain, as one gzip layer, from a registry on loopback.
+// BenchmarkColdPull pulls the Go toolchain, in gzip layers, from a registry on loopback.
 func BenchmarkColdPull(b *testing.B) {
 	entries, err := testimage.Tree(strings.TrimSpace(program(b, testenv.Tool(b, "go"), "env", "GOROOT")), "go", func(string) bool { return false })
 	must(b, err)
-	p, layer := sandboxed(b), testimage.NewLayer(b, testimage.Gzip, entries...)
-	p.image = testimage.NewRegistry(b).Push(b, "big:1", base(b).With(layer))
-	archive := newProject(b).write("layer.tgz", string(layer.Blob)).path("layer.tgz")
-	race(b, 3, entrant{"ours", func() { p.cache = tempDir(b); p.runsTrue("").run() }}, entrant{"tar", func() { program(b, "tar", "-xzf", archive, "-C", tempDir(b)) }})
+	for _, count := range []int{1, 4} {
+		b.Run(fmt.Sprint(count, "-layers"), func(b *testing.B) {
+			p, image, archives, podman := sandboxed(b), base(b), newProject(b), podmanCLI(b)
+			for i, part := range slices.Collect(slices.Chunk(entries, len(entries)/count+1)) {
+				layer := testimage.NewLayer(b, testimage.Gzip, part...)
+				image = image.With(layer)
+				archives.write(fmt.Sprint(i, ".tgz"), string(layer.Blob))
+			}
+			p.image = testimage.NewRegistry(b).Push(b, "big:1", image)
+			// Nobody pays for another's writes. Nothing is removed, since ext4 then avoids those inodes for a while, at a cost.
+			var into string
+			fresh := func() {
+				into = tempDir(b)
+				p.cache, podman = into, podmanCLI(b)
+				program(b, "sync", "-f", into)
+			}
+			name, digest, _ := strings.Cut(p.image, ":1@")
+			ms := race(b, 5, p.runsTrue("ours").after(fresh),
+				entrant{"tar", func() {
+					program(b, "sh", "-ec", `for layer in "$1"/*.tgz; do tar -xzf "$layer" -C "$2"; done`, "sh", archives.dir, into)
+				}, fresh},
+				entrant{"podman", func() { program(b, append(podman, "pull", "-q", "--tls-verify=false", name+"@"+digest)...) }, fresh})
+			atMost(b, "ours/tar", ms[0]/ms[1], 1)
+			b.ReportMetric(ms[2]/ms[0], "podman/ours")
+		})
+	}
 }
 
 func BenchmarkCheckout(b *testing.B) {
@@ -154,34 +97,67 @@ func BenchmarkCheckout(b *testing.B) {
 			p.commit()
 			// Files that were written a moment ago are hashed again, by us and by git.
 			time.Sleep(3 * time.Second)
-			race(b, 9, p.runsTrue("ours"), sandboxed(b).commit().runsTrue("empty"), entrant{"status", func() { p.git("status", "--short") }})
+			program(b, "sync", "-f", p.dir)
+			forget := func() { removeAll(filepath.Join(p.cache, "workspaces")) }
+			empty := oneFile(b)
+			empty.cache = tempDir(b)
+			ms := race(b, 11, p.runsTrue("first").after(forget), p.runsTrue("ours"), empty.runsTrue("empty"),
+				entrant{name: "status", run: func() { p.git("status", "--short") }})
+			if files <= 15_000 {
+				atMost(b, "ours/empty", ms[1]/ms[2], 2)
+			} else {
+				atMost(b, "ours/(2empty+status)", ms[1]/(2*ms[2]+ms[3]), 1)
+			}
 		})
 	}
 }
 
-// BenchmarkBuild compiles a part of Go's own library from nothing.
+// BenchmarkBuild builds this project and all that it imports, Go's own library included, from nothing.
 func BenchmarkBuild(b *testing.B) {
-	const build = `GOCACHE=$(mktemp -d) CGO_ENABLED=0 GOFLAGS=-buildvcs=false go build encoding/json`
-	p, image := sandboxed(b), goImage(b)
-	race(b, 3, entrant{"ours", func() { p.direct("run", "--image", image, "--", "sh", "-c", build) }},
-		entrant{"host", func() { program(b, "env", "PATH="+os.Getenv("PATH"), "TMPDIR="+tempDir(b), "sh", "-c", build) }})
+	const build = `GOCACHE=$(mktemp -d) CGO_ENABLED=0 GOPROXY=off go build -buildvcs=false -o "$(mktemp -d)" ./cmd/action`
+	p := sandboxed(b)
+	image := filepath.Join(repository, "bin/go-image")
+	if _, err := os.Stat(image); err != nil {
+		testenv.Missing(b, "`make demo-image` makes the Go image: %v", err)
+	}
+	modules, err := exec.Command(testenv.Tool(b, "go"), "env", "GOMODCACHE").Output()
+	must(b, err)
+	p.git("clone", "-q", repository, ".")
+	p.image = "oci:" + image
+	p.plan(fmt.Sprintf("checks: {main: {mounts: [{from: %q, to: /modules}], env: {GOMODCACHE: /modules}, steps: [{run: %q}]}}", strings.TrimSpace(string(modules)), build))
+	ms := race(b, 3, p.runs("ours"), entrant{name: "host", run: func() {
+		cmd := exec.Command("sh", "-c", build)
+		cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "TMPDIR="+tempDir(b))
+		must(b, cmd.Run())
+	}}.after(func() { program(b, "sync", "-f", p.dir) }))
+	atMost(b, "ours/host", ms[0]/ms[1], 1.03)
 }
 
 func BenchmarkOutput(b *testing.B) {
 	const flood = "dd if=/dev/zero bs=131072 count=8192"
 	p := sandboxed(b)
-	args := []string{"run", "--image", p.image, "--", "sh", "-c", flood}
-	race(b, 5, entrant{"ours", func() { p.direct(args...) }}, entrant{"pipe", func() { program(b, "sh", "-c", "busybox "+flood+" | cat >/dev/null") }})
+	args := []string{"--image", p.image, "--", "sh", "-c", flood}
+	ms := race(b, 5, p.runs("ours", args...), peer(b, "pipe", "sh", "-c", "busybox "+flood+" | cat >/dev/null"))
+	atMost(b, "ours/pipe", ms[0]/ms[1], 2)
 	// wait4 would give this process's own peak, which a child inherits. A zombie's status has none.
-	r, kib := p.start(args...), 0.0
-	for found := true; found; time.Sleep(10 * time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.cmd.Process.Pid))
-		var rest string
-		_, rest, found = strings.Cut(string(status), "VmHWM:")
-		_, _ = fmt.Sscan(rest, &kib)
+	r, peaks := p.start(append([]string{"run"}, args...)...), map[string]float64{}
+	for alive := true; alive; time.Sleep(10 * time.Millisecond) {
+		alive = false
+		for _, pid := range append(children(r.cmd.Process.Pid), fmt.Sprint(r.cmd.Process.Pid)) {
+			status, _ := os.ReadFile("/proc/" + pid + "/status")
+			var kib float64
+			_, rest, _ := strings.Cut(string(status), "VmHWM:")
+			if _, err := fmt.Sscan(rest, &kib); err == nil {
+				peaks[pid], alive = kib, true
+			}
+		}
 	}
 	r.wait().exits(0)
-	b.ReportMetric(kib/1024, "MiB-ours")
+	var total float64
+	for _, kib := range peaks {
+		total += kib
+	}
+	atMost(b, "MiB", total/1024, 64)
 }
 
 func BenchmarkManyChecks(b *testing.B) {
@@ -191,19 +167,28 @@ func BenchmarkManyChecks(b *testing.B) {
 		plan += fmt.Sprintf("  c%d: {steps: [{argv: ['true']}]}\n", i)
 	}
 	p := sandboxed(b).plan(plan).commit()
-	race(b, 1, entrant{"ours", func() { p.direct("run", "--jobs", "2") }}, entrant{"podman", func() {
+	ms := race(b, 3, p.runs("ours", "--jobs", "2"), entrant{name: "podman", run: func() {
 		var wg sync.WaitGroup
 		for range 2 {
 			wg.Go(func() {
 				for range checks / 2 {
-					podman()
+					podman.run()
 				}
 			})
 		}
 		wg.Wait()
 	}})
+	atLeast(b, "podman/ours", ms[1]/ms[0], 5)
 }
 
 func BenchmarkReuse(b *testing.B) {
-	race(b, 25, sandboxed(b).write("file", "").commit().runsTrue("ours", "--reuse"), entrant{"podman", podmanTrue(b)})
+	ms := race(b, 25, oneFile(b).runsTrue("ours", "--reuse"), podmanTrue(b))
+	atLeast(b, "podman/ours", ms[1]/ms[0], 10)
+}
+
+func BenchmarkBinary(b *testing.B) {
+	info, err := os.Stat(binary)
+	must(b, err)
+	b.ReportMetric(0, "ns/op")
+	atMost(b, "MB", float64(info.Size())/1e6, 30)
 }
