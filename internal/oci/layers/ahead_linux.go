@@ -5,8 +5,6 @@ import (
 	"io"
 )
 
-const chunksAhead = 8
-
 // ahead reads its source in a goroutine of its own, so that the stages of an
 // unpack (inflate, hash, write) run at the same time.
 type ahead struct {
@@ -15,19 +13,17 @@ type ahead struct {
 	// done is closed once the source is no longer being read.
 	done        chan struct{}
 	err         error // set before full is closed
+	made        int
 	chunk, rest []byte
 }
 
-// readAhead reads the stream that open returns until it ends or ctx is done.
-func readAhead(ctx context.Context, open func() (io.Reader, error)) *ahead {
+// readAhead reads the stream that open returns until it ends or ctx is done, at most that many chunks ahead.
+func readAhead(ctx context.Context, chunks int, open func() (io.Reader, error)) *ahead {
 	a := &ahead{
 		ctx:  ctx,
-		full: make(chan []byte, chunksAhead),
-		free: make(chan []byte, chunksAhead),
+		full: make(chan []byte, chunks),
+		free: make(chan []byte, chunks),
 		done: make(chan struct{}),
-	}
-	for range chunksAhead {
-		a.free <- nil
 	}
 	go func() {
 		defer close(a.done)
@@ -43,13 +39,14 @@ func readAhead(ctx context.Context, open func() (io.Reader, error)) *ahead {
 
 func (a *ahead) fill(source io.Reader) (err error) {
 	var chunk []byte
+	if len(a.free) == 0 && a.made < cap(a.free) && a.ctx.Err() == nil {
+		a.made++
+		a.free <- make([]byte, chunkSize)
+	}
 	select {
 	case chunk = <-a.free:
 	case <-a.ctx.Done():
 		return a.ctx.Err()
-	}
-	if chunk == nil {
-		chunk = make([]byte, chunkSize)
 	}
 	// Not io.ReadFull, which reports a clean end and a cut stream alike.
 	filled := 0

@@ -30,8 +30,22 @@ func apply(ctx context.Context, l Layer, stream io.Reader, root string, opts Opt
 	ctx = log.WithLogger(ctx, logrus.NewEntry(silent))
 
 	entries := &inspector{layer: l, opts: opts}
-	_, err := archive.Apply(ctx, root, stream,
-		archive.WithFilter(entries.admit),
+	short, err := newShortcut(stream, root)
+	if err != nil {
+		return err
+	}
+	defer short.close()
+	_, err = archive.Apply(ctx, root, short,
+		archive.WithFilter(func(h *tar.Header) (bool, error) {
+			if admitted, err := entries.admit(h); !admitted {
+				return false, err
+			}
+			written, err := short.write(h)
+			if h.Typeflag == tar.TypeGNUSparse {
+				h.Typeflag = tar.TypeReg // archive/tar fills in the holes
+			}
+			return !written, err
+		}),
 		archive.WithConvertWhiteout(func(h *tar.Header, file string) (bool, error) {
 			if path.Base(file) == ".wh..wh..opq" {
 				return false, markOpaque(path.Dir(file), opts)
@@ -76,9 +90,6 @@ func (in *inspector) admit(h *tar.Header) (bool, error) {
 		return false, errors.New(h.Name + " has an owner that Linux cannot store")
 	}
 	h.Uid, h.Gid = in.opts.MapID(h.Uid), in.opts.MapID(h.Gid)
-	if h.Typeflag == tar.TypeGNUSparse {
-		h.Typeflag = tar.TypeReg // archive/tar fills in the holes
-	}
 	// Overlayfs obeys these: a redirect or metacopy would show one path's
 	// contents under another's name and mode.
 	maps.DeleteFunc(h.PAXRecords, func(key, _ string) bool {

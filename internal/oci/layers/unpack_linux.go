@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -43,7 +45,9 @@ func (s *Store) Unpack(ctx context.Context, l Layer, blob io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if err := s.extract(ctx, l, blob, root); err != nil {
+	stopSyncing := keepSyncing(stage)
+	err = s.extract(ctx, l, blob, root)
+	if err = cmp.Or(err, hostError(stopSyncing())); err != nil {
 		return err
 	}
 	// After a power cut the rename could otherwise be on disk without the
@@ -56,6 +60,28 @@ func (s *Store) Unpack(ctx context.Context, l Layer, blob io.Reader) error {
 		return hostError(err)
 	}
 	return nil
+}
+
+// keepSyncing has the disk write while the layer is unpacked, so that the last sync finds little to do.
+// An error is told to one sync only, so stop returns it.
+func keepSyncing(dir *os.File) (stop func() error) {
+	done, result := make(chan struct{}), make(chan error)
+	go func() {
+		var err error
+		for {
+			select {
+			case <-done:
+				result <- err
+				return
+			case <-time.After(200 * time.Millisecond):
+				err = cmp.Or(err, unix.Syncfs(int(dir.Fd())))
+			}
+		}
+	}()
+	return func() error {
+		close(done)
+		return <-result
+	}
 }
 
 // makeRoot makes the folder that becomes the layer, free of all that the
@@ -85,12 +111,13 @@ func (s *Store) extract(ctx context.Context, l Layer, blob io.Reader, root strin
 	sent := &meter{r: io.LimitReader(blob, l.Size+1), hash: sha256.New()}
 	stages, stop := context.WithCancel(ctx)
 	defer stop()
-	inflated := readAhead(stages, func() (io.Reader, error) {
+	inflated := readAhead(stages, 8, func() (io.Reader, error) {
 		contents, _, err := Decompress(sent)
 		return contents, err
 	})
 	plain := &meter{r: io.LimitReader(inflated, s.opts.MaxBytes+1), hash: sha256.New()}
-	hashed := readAhead(stages, func() (io.Reader, error) { return plain, nil })
+	// Inflating holds up large files and writing holds up small ones. A layer has long runs of each.
+	hashed := readAhead(stages, 64<<20/chunkSize, func() (io.Reader, error) { return plain, nil })
 
 	failure := apply(stages, l, hashed, root, s.opts)
 	if failure == nil {
