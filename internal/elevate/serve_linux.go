@@ -50,7 +50,7 @@ func Serve(address string, uid int) error {
 	}
 
 	s := server{host: native.NewHost()}
-	defer s.host.Close()
+	defer s.host.AwaitReleases()
 	defer s.calls.Wait()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()

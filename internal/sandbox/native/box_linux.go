@@ -3,24 +3,17 @@
 package native
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
 
-	"github.com/opencontainers/runc/libcontainer"
-	"github.com/opencontainers/runc/libcontainer/configs"
-	"github.com/sirupsen/logrus"
 	"golang.org/x/sys/unix"
 
 	"github.com/org/verify-action/internal/sandbox"
-	"github.com/org/verify-action/internal/sandbox/pid1"
 )
 
 // Box is a running sandbox.
@@ -53,19 +46,8 @@ func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, err err
 		defer b.beside.close()
 		b.lack(sandbox.ReadOnlyImage, "a service writes to its image's files")
 	}
-	if b.group = h.spare.Swap(nil); b.group == nil {
-		b.group, err = h.cgroups.create()
-	}
-	if err == nil {
-		b.group.limits = h.cgroups.enforceable(spec.Limits)
-		err = onDisposableThread(func() error {
-			root, binds, err := b.mount(spec)
-			if err != nil {
-				return err
-			}
-			return b.launch(root, binds, spec.Limits.Shm, stdin, stdout)
-		})
-	}
+	b.group = h.cgroups.plan(spec.Limits)
+	err = onDisposableThread(func() error { return b.build(spec, stdin, stdout) })
 	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
 		err = sandbox.Lacking("set the sandbox up", err, "")
 	}
@@ -107,63 +89,6 @@ func (b *Box) makeScratch(limits sandbox.Limits) (err error) {
 	return err
 }
 
-// launch starts the first process. It runs on the thread that has the mounts.
-func (b *Box) launch(root string, binds []bind, shm int64, stdin, stdout *os.File) error {
-	config, err := b.containerConfig(root, binds, shm)
-	if err != nil {
-		return fmt.Errorf("configure the container: %w", err)
-	}
-	if b.beside == nil {
-		config.Hooks = configs.Hooks{configs.CreateRuntime: {configs.NewFunctionHook(b.tun.begin)}}
-	}
-	complaints, stderr, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer complaints.Close()
-	// pid1.Self is libcontainer's sealed, read-only copy of our binary, so nothing has to be mounted for it.
-	process := &libcontainer.Process{
-		Args: []string{pid1.Self}, Env: []string{pid1.Env, "HOME=/"}, Cwd: "/", Init: true, Stdin: stdin, Stdout: stdout, Stderr: stderr,
-		LogLevel: strconv.Itoa(int(logrus.ErrorLevel)),
-	}
-	process.Rlimits, b.built.OpenFiles = rlimits()
-	if b.host.owner == outerID {
-		process.UID, process.GID = sandbox.UID, sandbox.UID
-	} else {
-		process.Env = append(process.Env, pid1.Become(sandbox.UID))
-	}
-	container, err := libcontainer.Create(filepath.Join(b.host.stage(), "state"), b.ID(), config)
-	if err == nil {
-		err = container.Run(process)
-	}
-	stderr.Close()
-	if err != nil {
-		_ = process.Signal(unix.SIGKILL)
-		said, _ := io.ReadAll(io.LimitReader(complaints, 1024))
-		_, _ = process.Wait()
-		if said = bytes.TrimSpace(said); len(said) > 0 {
-			err = fmt.Errorf("%w: %s", err, said)
-		}
-		return &sandbox.Error{Trouble: sandbox.Unavailable, Message: fmt.Sprintf("could not start the container (%v): `verify-action doctor` shows whether this machine or the image is the cause", err)}
-	}
-	pid, err := process.Pid()
-	if err != nil {
-		return err
-	}
-	// Taken before the wait below, this handle cannot come to mean another process.
-	if b.first, err = os.FindProcess(pid); err != nil {
-		return err
-	}
-	b.dead = make(chan struct{})
-	go func() {
-		// The first process of a namespace is reaped only when all the others have been.
-		b.ended, _ = process.Wait()
-		close(b.dead)
-	}()
-	go b.disk.run(b.Kill)
-	return b.group.tighten()
-}
-
 // ID names the sandbox to its host.
 func (b *Box) ID() string { return b.group.name }
 
@@ -200,7 +125,7 @@ func (b *Box) Kill() {
 	}
 }
 
-// Close kills the sandbox and removes all of it that has a name. The rest follows in the background, and Host.Close waits for that.
+// Close kills the sandbox and removes all of it that has a name. The rest follows in the background, and AwaitReleases waits for that.
 func (b *Box) Close() (err error) {
 	b.Kill()
 	if b.scratch != nil && b.scratch.device != nil {
@@ -212,11 +137,8 @@ func (b *Box) Close() (err error) {
 	} else {
 		err = b.release()
 	}
-	if b.group != nil {
-		b.host.boxes.Delete(b.ID())
-		err = errors.Join(err, b.group.remove())
-	}
-	return err
+	b.host.boxes.Delete(b.ID())
+	return errors.Join(err, b.group.remove())
 }
 
 func (b *Box) release() error {

@@ -35,31 +35,34 @@ type cgroup struct {
 
 func (g *cgroup) dir(controller string) string { return filepath.Join(hierarchy(controller), g.path) }
 
-// create makes a group with a new name and no limits yet.
-func (s cgroupSpace) create() (g *cgroup, err error) {
-	g = &cgroup{name: newName()}
-	if len(s.controllers) == 0 {
-		return g, nil
-	}
-	g.path = path.Join(s.parent, g.name)
-	if g.lock, err = claim(g.dir("pids"), 0o755); err != nil {
-		return nil, sandbox.Lacking("create a cgroup", err, "check the limits on /sys/fs/cgroup")
-	}
-	return g, nil
-}
+func (g *cgroup) isV1() bool { return g.path != "" && !cgroups.IsCgroup2UnifiedMode() }
 
-// enforceable returns those of the limits that a group can have.
-func (s cgroupSpace) enforceable(wanted sandbox.Limits) (limits sandbox.Limits) {
+// plan describes a group with a new name, and those of the limits that it can have.
+func (s cgroupSpace) plan(limits sandbox.Limits) *cgroup {
+	g := &cgroup{name: newName()}
+	if len(s.controllers) > 0 {
+		g.path = path.Join(s.parent, g.name)
+	}
 	if s.has("memory") {
-		limits.Memory = wanted.Memory
+		g.limits.Memory = limits.Memory
 	}
 	if s.has("cpu") {
-		limits.CPUs = wanted.CPUs
+		g.limits.CPUs = limits.CPUs
 	}
 	if s.has("pids") {
-		limits.Pids = wanted.Pids
+		g.limits.Pids = limits.Pids
 	}
-	return limits
+	return g
+}
+
+func (g *cgroup) create() (err error) {
+	if g.path == "" {
+		return nil
+	}
+	if g.lock, err = claim(g.dir("pids"), 0o755); err != nil {
+		return sandbox.Lacking("create a cgroup", err, "check the limits on /sys/fs/cgroup")
+	}
+	return nil
 }
 
 func (g *cgroup) resources() *specs.LinuxResources {
@@ -104,7 +107,7 @@ func (g *cgroup) counters() sandbox.Counters {
 }
 
 func (g *cgroup) remove() error {
-	if g.path == "" {
+	if g.lock == nil {
 		return nil
 	}
 	defer g.lock.Close()

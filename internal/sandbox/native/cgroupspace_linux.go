@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/opencontainers/cgroups"
@@ -102,19 +101,4 @@ func (s cgroupSpace) sweep() error {
 		return nil
 	}
 	return sweep(hierarchy("pids")+s.parent, func(name string) error { return removeCgroup(path.Join(s.parent, name)) })
-}
-
-// rejoin moves us to the cgroup that we are in. The first move in a while waits for an RCU grace
-// period, 10 to 20 ms, and one soon after it does not. So this waits in the sandbox's place, earlier.
-func rejoin() {
-	own, _ := cgroups.ParseCgroupFile("/proc/self/cgroup")
-	group := own["pids"]
-	if cgroups.IsCgroup2UnifiedMode() {
-		group = own[""]
-	}
-	// In a container, that path may be another group's.
-	procs, self := filepath.Join(hierarchy("pids"), group, "cgroup.procs"), strconv.Itoa(os.Getpid())
-	if slices.Contains(words(procs), self) {
-		_ = os.WriteFile(procs, []byte(self), 0)
-	}
 }

@@ -18,7 +18,7 @@ import (
 const maxOpenFiles = 65536
 
 // containerConfig describes the container in the runtime spec's terms and has libcontainer translate it.
-func (b *Box) containerConfig(root string, binds []bind, shm int64) (*configs.Config, error) {
+func (b *Box) containerConfig(at landing, shm int64) (*configs.Config, error) {
 	// Every set is empty, the bounding set too, so not even a file's capabilities can add one.
 	capabilities, ids, gid := &specs.LinuxCapabilities{}, specMappings(swapWithOuter(sandbox.UID)), sandbox.UID
 	oneID := b.host.owner != outerID
@@ -30,9 +30,9 @@ func (b *Box) containerConfig(root string, binds []bind, shm int64) (*configs.Co
 	spec := &specs.Spec{
 		Version:  specs.Version,
 		Hostname: sandbox.Hostname,
-		Root:     &specs.Root{Path: root, Readonly: b.beside == nil},
+		Root:     &specs.Root{Path: at.root, Readonly: b.beside == nil},
 		Process:  &specs.Process{Capabilities: capabilities, NoNewPrivileges: true},
-		Mounts:   mounts(binds, shm, b.group.path != ""),
+		Mounts:   mounts(at, shm, b.group),
 		Linux: &specs.Linux{
 			Namespaces: []specs.LinuxNamespace{
 				{Type: specs.UserNamespace}, {Type: specs.MountNamespace}, {Type: specs.PIDNamespace}, {Type: specs.NetworkNamespace},
@@ -65,26 +65,22 @@ func (b *Box) containerConfig(root string, binds []bind, shm int64) (*configs.Co
 	})
 }
 
-func mounts(binds []bind, shm int64, hasCgroup bool) []specs.Mount {
+func mounts(at landing, shm int64, g *cgroup) []specs.Mount {
 	inert := func(more ...string) []string { return append([]string{"nosuid", "noexec", "nodev"}, more...) }
 	list := []specs.Mount{
 		{Destination: "/proc", Type: "proc", Source: "proc", Options: inert()},
-		{Destination: "/dev", Type: "tmpfs", Source: "tmpfs", Options: []string{"nosuid", "strictatime", "mode=755", "size=64k"}},
+		// libcontainer leaves a /dev that is bound as it is.
+		{Destination: "/dev", Type: "bind", Source: at.dev, Options: []string{"rbind"}},
 		{Destination: "/dev/pts", Type: "devpts", Source: "devpts", Options: []string{"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620", "max=256"}},
 		{Destination: "/dev/shm", Type: "tmpfs", Source: "shm", Options: []string{"nosuid", "nodev", "mode=1777", fmt.Sprintf("size=%d", shm)}},
 		{Destination: "/dev/mqueue", Type: "mqueue", Source: "mqueue", Options: inert()},
 		{Destination: "/sys", Type: "sysfs", Source: "sysfs", Options: inert("ro")},
 	}
-	if hasCgroup {
-		// Go, the JVM and Node size themselves by the limits that they read here.
-		list = append(list, specs.Mount{Destination: "/sys/fs/cgroup", Type: "cgroup", Source: "cgroup", Options: inert("ro", "relatime")})
-	}
-	for _, b := range binds {
-		options := []string{"bind"}
-		if b.readOnly {
-			options = append(options, "ro", "nosuid", "nodev")
-		}
-		list = append(list, specs.Mount{Destination: b.target, Type: "bind", Source: b.source, Options: options})
+	// Go, the JVM and Node size themselves by the limits that they read here.
+	if g.isV1() {
+		list = append(list, specs.Mount{Destination: cgroupRoot, Type: "bind", Source: at.cgroups, Options: []string{"rbind", "rro", "rnosuid", "rnoexec", "rnodev"}})
+	} else if g.path != "" {
+		list = append(list, specs.Mount{Destination: cgroupRoot, Type: "cgroup", Source: "cgroup", Options: inert("ro", "relatime")})
 	}
 	return list
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/opencontainers/cgroups"
@@ -36,8 +35,6 @@ type Host struct {
 	cgroups cgroupSpace
 	// boxes maps the name of each open sandbox to its *Box.
 	boxes sync.Map
-	// spare is for the first sandbox.
-	spare atomic.Pointer[cgroup]
 	// releasing is read-locked for each closed sandbox whose scratch space the kernel is still giving back.
 	releasing sync.RWMutex
 }
@@ -49,11 +46,6 @@ func NewHost() *Host {
 	// libcontainer passes this on to its init, which has one thing to do at a time.
 	_ = os.Setenv("GOMAXPROCS", "1")
 	h := &Host{owner: outerID, cgroups: findCgroupSpace()}
-	// No group can be made while rejoin waits.
-	if g, err := h.cgroups.create(); err == nil && g.path != "" {
-		h.spare.Store(g)
-		go rejoin()
-	}
 	go warmUp()
 	return h
 }
@@ -67,15 +59,8 @@ func warmUp() {
 	}
 }
 
-// Close returns when nothing is left of the sandboxes, all of which must have been closed.
-func (h *Host) Close() {
-	if g := h.spare.Swap(nil); g != nil {
-		_ = g.remove() // or a later sweep does
-	}
-	h.awaitReleases()
-}
-
-func (h *Host) awaitReleases() {
+// AwaitReleases returns when the kernel has given back all that closed sandboxes had.
+func (h *Host) AwaitReleases() {
 	h.releasing.Lock()
 	defer h.releasing.Unlock()
 }

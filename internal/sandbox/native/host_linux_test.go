@@ -44,8 +44,8 @@ func TestSweepRemovesOnlyOurStaleCgroups(t *testing.T) {
 	}
 	var groups [2]*cgroup
 	for i := range groups {
-		g, err := space.create()
-		if err != nil {
+		g := space.plan(sandbox.Limits{})
+		if err := g.create(); err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = g.remove() })

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	securejoin "github.com/cyphar/filepath-securejoin"
 	"golang.org/x/sys/unix"
 
 	"github.com/org/verify-action/internal/sandbox"
@@ -19,32 +20,65 @@ type bind struct {
 	readOnly       bool
 }
 
-// mount moves the calling thread to a mount namespace of its own, and assembles the sandbox's file systems there.
-func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
-	h := b.host
-	// Only a service's root needs the scratch space, which is made meanwhile.
-	scratchMade := make(chan error)
-	go func() { scratchMade <- b.makeScratch(spec.Limits) }()
-	if err = h.enterStage(); err == nil && spec.Service == nil {
-		root, err = h.mountImage(spec, h.stage())
-	}
-	if err = errors.Join(<-scratchMade, err); err != nil {
-		return "", nil, err
+// mount assembles the sandbox's root, and then lands it with all in it.
+func (b *Box) mount(spec sandbox.Spec, at landing) error {
+	if err := b.makeScratch(spec.Limits); err != nil {
+		return err
 	}
 	disk, err := b.mountScratch(spec.Limits.Disk)
-	if err == nil && spec.Service != nil {
-		root, err = h.mountImage(spec, disk)
-	}
 	if err != nil {
-		return "", nil, err
+		return err
 	}
+	root, err := b.host.mountImage(spec, disk)
+	if err != nil {
+		return err
+	}
+	// libcontainer mounts on these.
+	for _, name := range []string{"dev", "proc", "sys"} {
+		if err := b.host.makeMountPoint(filepath.Join(root, name), true); err != nil {
+			return err
+		}
+	}
+	if err := at.makeDev(); err != nil {
+		return fmt.Errorf("could not make /dev: %w", err)
+	}
+	binds, err := b.makeVolumes(spec, disk)
+	if err != nil {
+		return err
+	}
+	for i, g := range spec.Grafts {
+		if binds, err = b.host.graft(g, filepath.Join(disk, fmt.Sprint("graft", i)), root, binds); err != nil {
+			return fmt.Errorf("could not put a folder or file at %q in the sandbox: %w", g.Target, err)
+		}
+	}
+	for _, bind := range binds {
+		if err := bind.mount(root); err != nil {
+			return fmt.Errorf("could not mount %q in the sandbox: %w", bind.target, err)
+		}
+	}
+	return unix.Mount(root, at.root, "", unix.MS_BIND|unix.MS_REC, "")
+}
 
+// mount resolves links inside root, where nothing runs yet that could swap them.
+func (b bind) mount(root string) error {
+	target, err := securejoin.SecureJoin(root, b.target)
+	if err == nil {
+		err = unix.Mount(b.source, target, "", unix.MS_BIND, "")
+	}
+	if err != nil || !b.readOnly {
+		return err
+	}
+	return unix.MountSetattr(unix.AT_FDCWD, target, unix.AT_SYMLINK_NOFOLLOW, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV})
+}
+
+// makeVolumes makes the folders that steps can write to.
+func (b *Box) makeVolumes(spec sandbox.Spec, disk string) (binds []bind, err error) {
 	b.volumes = map[string]*os.Root{}
 	for _, v := range []struct {
 		target string
 		view   sandbox.View
 	}{{sandbox.Workspace, spec.Workspace}, {sandbox.Deps, spec.Deps}, {target: "/tmp"}, {target: sandbox.Home}, {target: sandbox.Reports}} {
-		source, err := h.makeView(filepath.Join(disk, filepath.Base(v.target)), v.view, false)
+		source, err := b.host.makeView(filepath.Join(disk, filepath.Base(v.target)), v.view, false)
 		if err == nil && v.target == "/tmp" {
 			err = errors.Join(os.Chown(source, 0, 0), os.Chmod(source, 0o777|os.ModeSticky))
 		}
@@ -53,16 +87,11 @@ func (b *Box) mount(spec sandbox.Spec) (root string, binds []bind, err error) {
 		}
 		if err != nil {
 			delete(b.volumes, v.target)
-			return "", nil, fmt.Errorf("could not make the view of the %s: %w", filepath.Base(v.target), err)
+			return nil, fmt.Errorf("could not make the view of the %s: %w", filepath.Base(v.target), err)
 		}
 		binds = append(binds, bind{source: source, target: v.target})
 	}
-	for i, g := range spec.Grafts {
-		if binds, err = h.graft(g, filepath.Join(disk, fmt.Sprint("graft", i)), root, binds); err != nil {
-			return "", nil, fmt.Errorf("could not put a folder or file at %q in the sandbox: %w", g.Target, err)
-		}
-	}
-	return root, binds, nil
+	return binds, nil
 }
 
 // mountScratch returns an empty folder on the scratch space.
@@ -79,14 +108,18 @@ func (b *Box) mountScratch(limit int64) (dir string, err error) {
 	return dir, os.Mkdir(dir, 0o700)
 }
 
-// mountImage keeps what is written to the root under dir.
-func (h *Host) mountImage(spec sandbox.Spec, dir string) (string, error) {
+// mountImage keeps what a service writes to its root on the disk.
+func (h *Host) mountImage(spec sandbox.Spec, disk string) (string, error) {
 	image, err := h.openLayers(spec.Layers)
 	if err != nil {
 		return "", err
 	}
 	defer closeAll(image)
-	switch dir = filepath.Join(dir, "image"); {
+	dir := filepath.Join(h.stage(), "image")
+	if spec.Service != nil {
+		dir = filepath.Join(disk, "image")
+	}
+	switch {
 	case h.rootless:
 		// With one id, every file is the sandbox's already.
 		return mountRoot(dir, image, ",userxattr")

@@ -93,7 +93,7 @@ func mountRoot(dir string, image []*os.File, moreOptions string) (string, error)
 			return "", fmt.Errorf("write %s in the sandbox: %w", name, err)
 		}
 	}
-	for _, target := range []string{sandbox.Workspace, sandbox.Home, sandbox.Reports, sandbox.Deps} {
+	for _, target := range []string{"/tmp", sandbox.Workspace, sandbox.Home, sandbox.Reports, sandbox.Deps} {
 		if err := makeWay(root, target); err != nil {
 			return "", fmt.Errorf("make %s in the sandbox: %w", target, err)
 		}

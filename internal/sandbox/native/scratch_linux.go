@@ -55,7 +55,7 @@ func (h *Host) newScratch(limits sandbox.Limits) (_ *scratch, err error) {
 	}()
 	room, _ := s.hostRoom()
 	if room-hostReserve < size {
-		h.awaitReleases()
+		h.AwaitReleases()
 		room, _ = s.hostRoom()
 	}
 	s.size = min(size, room-hostReserve)

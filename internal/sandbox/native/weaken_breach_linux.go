@@ -40,7 +40,7 @@ func weaken(spec *specs.Spec) {
 		spec.Linux.Namespaces = slices.DeleteFunc(spec.Linux.Namespaces, func(n specs.LinuxNamespace) bool { return n.Type == specs.NetworkNamespace })
 		// Both of these need a network namespace of the sandbox's own.
 		spec.Linux.Sysctl = nil
-		spec.Mounts = slices.DeleteFunc(spec.Mounts, func(m specs.Mount) bool { return m.Type == "sysfs" || m.Type == "cgroup" })
+		spec.Mounts = slices.DeleteFunc(spec.Mounts, func(m specs.Mount) bool { return m.Type == "sysfs" || m.Destination == cgroupRoot })
 	case "memory-limit":
 		spec.Linux.Resources.Memory = nil
 	case "pids-limit":
