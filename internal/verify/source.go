@@ -2,16 +2,21 @@ package verify
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/workspace"
 )
 
+const scanGCPercent = 1000
+
 func (a *attempt) identifySource(ctx context.Context) (tree, error) {
 	a.shared.scanning.Lock()
 	defer a.shared.scanning.Unlock()
 	if a.shared.source == nil {
+		// Nearly all that a scan allocates stays in use, and collecting meanwhile made it a fifth slower.
+		defer debug.SetGCPercent(debug.SetGCPercent(scanGCPercent))
 		var err error
 		if a.shared.source, err = workspace.Scan(ctx, a.Workspace); err != nil {
 			return tree{}, err

@@ -19,7 +19,7 @@ func (b *builder) blobID(ctx context.Context, e *entry) (oid, error) {
 	}
 	raw, err := b.digest(ctx, e.node, formRaw)
 	// A file that was committed with these very bytes is clean, whatever rules came later.
-	if err != nil || raw.id == e.indexID || e.node.stamp.size == 0 {
+	if err != nil || raw.id == e.tracked.id || e.node.stamp.size == 0 {
 		return raw.id, err
 	}
 	attrs, config := e.scope.attributes(e.name), b.config()
@@ -28,10 +28,10 @@ func (b *builder) blobID(ctx context.Context, e *entry) (oid, error) {
 	switch {
 	case filter == "lfs":
 		pointer, err := b.digest(ctx, e.node, formLFS)
-		if err != nil || filtered || pointer.id == e.indexID {
+		if err != nil || filtered || pointer.id == e.tracked.id {
 			return pointer.id, err
 		}
-	case e.indexID == "":
+	case e.tracked.id == "":
 	case filtered:
 		b.warn("git's filter %q is not run, so files that it changes count as modified", filter)
 	case attrs["ident"] == attrSet || attrs["working-tree-encoding"] != "" && attrs["working-tree-encoding"] != attrUnset:
@@ -45,7 +45,7 @@ func (b *builder) blobID(ctx context.Context, e *entry) (oid, error) {
 	if err != nil || rule == eolAlways {
 		return lf.id, err
 	}
-	if lf.binary || lf.id != e.indexID && b.committedWithCRLF(ctx, e.indexID) {
+	if lf.binary || lf.id != e.tracked.id && b.committedWithCRLF(ctx, e.tracked.id) {
 		return raw.id, nil
 	}
 	return lf.id, nil

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 )
 
 const (
@@ -130,8 +131,8 @@ func decodeCache(data []byte) []cacheRecord {
 		crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return nil
 	}
-	// The ids are slices of one string, not an allocation each.
-	text := oid(data[:end])
+	// The ids are slices of data, which is not written again.
+	text := oid(unsafe.String(&data[0], end))
 	records := make([]cacheRecord, 0, end/(recordHead+int(sha1IDs)))
 	for at := len(cacheHeader); at < end; {
 		head := data[at:end]

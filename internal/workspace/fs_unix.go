@@ -39,7 +39,7 @@ func (f folder) close() { unix.Close(int(f)) }
 func (f folder) names() ([]string, error) {
 	buf := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)
-	var names []string
+	names := make([]string, 0, 64)
 	for {
 		var n int
 		err := retry(func() (err error) {
@@ -57,7 +57,7 @@ func (f folder) names() ([]string, error) {
 // stat returns a node with no path.
 func (f folder) stat(name string) (node, error) {
 	var st unix.Stat_t
-	err := retry(func() error { return unix.Fstatat(int(f), name, &st, unix.AT_SYMLINK_NOFOLLOW) })
+	err := retry(func() error { return lstatAt(int(f), name, &st) })
 	return newNode(&st), err
 }
 

@@ -25,20 +25,17 @@ type indexNode struct {
 	children []*indexNode
 }
 
-func (n *indexNode) empty() bool { return n == nil || len(n.children) == 0 }
+func (n *indexNode) empty() bool { return len(n.list()) == 0 }
 
 func (n *indexNode) find(name string) (int, bool) {
 	return slices.BinarySearchFunc(n.children, name, func(c *indexNode, name string) int { return strings.Compare(c.name, name) })
 }
 
-func (n *indexNode) child(name string) *indexNode {
+func (n *indexNode) list() []*indexNode {
 	if n == nil {
 		return nil
 	}
-	if i, ok := n.find(name); ok {
-		return n.children[i]
-	}
-	return nil
+	return n.children
 }
 
 // indexBuilder makes a tree of entries, which come in git's order.

@@ -33,10 +33,20 @@ type entry struct {
 	dirty bool
 
 	// The rest is set for what must be hashed.
-	node      *node
-	scope     *scope
-	indexMode mode
-	indexID   oid
+	node    *node
+	scope   *scope
+	tracked *indexNode
+}
+
+// untracked stands in the index for a file that is not there.
+var untracked = &indexNode{}
+
+// indexMode is the mode that the index gives a file, as far as that can be had on disk.
+func (e *entry) indexMode() mode {
+	if m := e.tracked.mode; m == modeExecutable || m == modeLink && runtime.GOOS == "windows" {
+		return m
+	}
+	return modeFile
 }
 
 // builder works out what `git add -A && git write-tree` would print for one repository.
@@ -48,10 +58,14 @@ type builder struct {
 	top       *scope
 
 	entries []entry
-	files   []*entry
+	// files are the count entries that must be hashed.
+	files []*entry
+	count int
 	// absent counts the files that a sparse checkout leaves out.
 	absent         int
 	dirtySubmodule bool
+	// treeData is used for one tree after another.
+	treeData []byte
 }
 
 func (sc *scanner) newBuilder(h *history, root *node) *builder {
@@ -63,6 +77,7 @@ func (b *builder) build(ctx context.Context) (tree oid, dirty bool, err error) {
 	if err != nil {
 		return "", true, err
 	}
+	b.files = make([]*entry, 0, b.count)
 	b.collect(entries)
 	b.settleModes()
 	if err := b.hashFiles(ctx); err != nil {
@@ -81,15 +96,20 @@ func (b *builder) choose(ctx context.Context, dir *node, index *indexNode, s *sc
 		return nil, unreadable(dir.display(), dir.err)
 	}
 	entries := make([]entry, 0, len(dir.children))
-	present := 0
+	present, unseen := 0, index.list()
 	for i := range dir.children {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		n := &dir.children[i]
 		name := n.name()
-		tracked := index.child(name)
-		if tracked != nil {
+		// Both lists are sorted.
+		for len(unseen) > 0 && unseen[0].name < name {
+			unseen = unseen[1:]
+		}
+		var tracked *indexNode
+		if len(unseen) > 0 && unseen[0].name == name {
+			tracked, unseen = unseen[0], unseen[1:]
 			present++
 		}
 		switch {
@@ -105,11 +125,8 @@ func (b *builder) choose(ctx context.Context, dir *node, index *indexNode, s *sc
 				entries = append(entries, e)
 			}
 		default:
-			e := entry{name: name, mode: modeOnDisk(n), node: n, scope: s}
-			if tracked != nil {
-				e.indexMode, e.indexID = tracked.mode, tracked.id
-			}
-			entries = append(entries, e)
+			entries = append(entries, entry{name: name, mode: modeOnDisk(n), node: n, scope: s, tracked: cmp.Or(tracked, untracked)})
+			b.count++
 		}
 	}
 	if !index.empty() && present < len(index.children) {
@@ -219,7 +236,6 @@ func (b *builder) collect(entries []entry) {
 // core.fileMode=false is believed only if all files look alike, as they do on
 // such a file system; otherwise it would hide a chmod that the sandbox sees.
 func (b *builder) settleModes() {
-	const windows = runtime.GOOS == "windows"
 	var differing []*entry
 	var plain, executable bool
 	for _, e := range b.files {
@@ -227,17 +243,14 @@ func (b *builder) settleModes() {
 			continue
 		}
 		plain, executable = plain || e.mode == modeFile, executable || e.mode == modeExecutable
-		if e.indexMode != modeExecutable && (e.indexMode != modeLink || !windows) {
-			e.indexMode = modeFile
-		}
-		if e.indexMode != e.mode {
+		if e.indexMode() != e.mode {
 			differing = append(differing, e)
 		}
 	}
 	switch {
 	case len(differing) == 0:
 		return
-	case windows:
+	case runtime.GOOS == "windows":
 	case b.config().enabled("core.filemode", true):
 		return
 	case plain && executable:
@@ -247,7 +260,7 @@ func (b *builder) settleModes() {
 		b.warn("core.fileMode is false, so source.tree has git's mode for %q and not the one that the sandbox sees", differing[0].node.path)
 	}
 	for _, e := range differing {
-		e.mode = e.indexMode
+		e.mode = e.indexMode()
 	}
 }
 
@@ -278,13 +291,20 @@ func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 }
 
 func (b *builder) hashTree(entries []entry) oid {
-	slices.SortFunc(entries, func(x, y entry) int { return strings.Compare(x.sortName(), y.sortName()) })
-	data := make([]byte, 0, 64*len(entries))
+	sorted := true
 	for i := range entries {
-		e := &entries[i]
-		if e.mode == modeTree {
+		if e := &entries[i]; e.mode == modeTree {
 			e.id = b.hashTree(e.children)
 		}
+		sorted = sorted && (i == 0 || entries[i-1].sortName() < entries[i].sortName())
+	}
+	if !sorted {
+		slices.SortFunc(entries, func(x, y entry) int { return strings.Compare(x.sortName(), y.sortName()) })
+	}
+	data := b.treeData[:0]
+	defer func() { b.treeData = data }()
+	for i := range entries {
+		e := &entries[i]
 		data = append(append(data, e.mode...), ' ')
 		data = append(append(data, e.name...), 0)
 		data = append(data, e.id...)

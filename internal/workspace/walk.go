@@ -145,6 +145,13 @@ func readDir(dir, prefix string) ([]node, error) {
 		return nil, err
 	}
 	nodes := make([]node, 0, len(names))
+	// The paths are slices of one string, not an allocation each.
+	var paths strings.Builder
+	size := 0
+	for _, name := range names {
+		size += len(prefix) + len(name)
+	}
+	paths.Grow(size)
 	for _, name := range names {
 		n, err := f.stat(name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -152,7 +159,10 @@ func readDir(dir, prefix string) ([]node, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		n.path = prefix + name
+		start := paths.Len()
+		paths.WriteString(prefix)
+		paths.WriteString(name)
+		n.path = paths.String()[start:]
 		nodes = append(nodes, n)
 	}
 	return nodes, nil
