@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/github"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/tempdir"
@@ -88,7 +89,7 @@ func (r *repository) scratch() (dir string, err error) {
 			return "", err
 		}
 	}
-	return os.MkdirTemp(resolved(r.temp.Path), "")
+	return os.MkdirTemp(fspath.Resolve(r.temp.Path), "")
 }
 
 func (r *repository) close() {
@@ -100,7 +101,7 @@ func (r *repository) close() {
 
 // revisions spells paths from dir.
 func (r *repository) revisions(ctx context.Context, dir string) (*workspace.Revisions, error) {
-	dir = resolved(dir)
+	dir = fspath.Resolve(dir)
 	if revisions, ok := r.opened[dir]; ok {
 		return revisions, nil
 	}
@@ -128,7 +129,7 @@ func (r *repository) eventBase(ctx context.Context) string {
 
 // workTree is the top of the checkout that dir lies in, or dir if there is none.
 func workTree(dir string) string {
-	dir = resolved(dir)
+	dir = fspath.Resolve(dir)
 	if !workspace.InRepository(dir) {
 		return dir
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/prepare/allow"
 )
@@ -19,7 +20,7 @@ func (e *examiner) confine(ctx context.Context, imageGiven bool) error {
 			problems = append(problems, plan.Problem{At: at, Message: fmt.Sprintf("%s of check %s: %s", key, check.Name, fmt.Sprintf(format, args...))})
 		}
 		path := func(at plan.Position, key, from, file string) {
-			if _, inside := within(resolved(e.at.workspace), resolved(file)); !inside {
+			if !fspath.Holds(fspath.Resolve(e.at.workspace), fspath.Resolve(file)) {
 				refuse(at, key, "%q lies outside the workspace", from)
 			}
 		}

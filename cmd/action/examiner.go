@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/workspace"
@@ -98,7 +99,7 @@ func (c *runCmd) trustedRevision(ctx context.Context, repo *repository, file pla
 		}
 		return trusted, err
 	}
-	if _, inside := spelledWithin(resolved(repo.at.workspace), file.path); !inside && !workspace.InRepository(repo.at.workspace) {
+	if _, inside := spelledWithin(fspath.Resolve(repo.at.workspace), file.path); !inside && !workspace.InRepository(repo.at.workspace) {
 		return nil, nil
 	}
 	// The branch's tip, not the merge base, which the change picks by where it starts.

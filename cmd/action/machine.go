@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -40,6 +41,8 @@ func (c *runCmd) machine(ctx context.Context, choice backend.Choice) *lazyMachin
 func (m *lazyMachine) begin() {
 	m.asked.Store(true)
 	go m.open() //nolint:errcheck // get returns the same error
+	// Until it has sent its request the helper is idle, so it goes first.
+	runtime.Gosched()
 }
 
 func (m *lazyMachine) get() (verify.Machine, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/org/verify-action/internal/attest"
 	"github.com/org/verify-action/internal/audit"
 	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/merge"
 	"github.com/org/verify-action/internal/receipt"
 )
@@ -146,7 +147,7 @@ func (c *mergeCmd) checkOut(a *app) error {
 // liesIn compares the folders themselves, as names may differ in case or go through links.
 func liesIn(dir, path string) bool {
 	want, err := os.Stat(dir)
-	for path = resolved(path); err == nil; path = filepath.Dir(path) {
+	for path = fspath.Resolve(path); err == nil; path = filepath.Dir(path) {
 		if info, err := os.Stat(path); err == nil && os.SameFile(want, info) {
 			return true
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/verify"
 )
 
@@ -37,7 +38,7 @@ func readPatches(globs []string, workspace string) (patches []*verify.Patch, ins
 			return nil, nil, fmt.Errorf("the patches are larger than %d MiB in all; split them over several runs", maxPatchesBytes>>20)
 		}
 		patches = append(patches, &verify.Patch{Name: name, Data: data})
-		if rel, ok := within(resolved(workspace), resolved(files[i])); ok {
+		if rel, ok := fspath.Within(fspath.Resolve(workspace), fspath.Resolve(files[i])); ok {
 			inside = append(inside, rel)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
@@ -61,7 +62,7 @@ func (c *runCmd) locate(ctx context.Context) (at places, err error) {
 	if err := refuseSteered(ctx, at.workspace, at.out, "--out"); err != nil {
 		return at, err
 	}
-	if _, inside := within(resolved(at.out), resolved(at.cache)); inside {
+	if fspath.Holds(fspath.Resolve(at.out), fspath.Resolve(at.cache)) {
 		return at, errors.New("the cache lies in the out folder, which each run replaces; move one with --cache-dir or --out")
 	}
 	return at, refuseSteered(ctx, at.workspace, at.cache, "--cache-dir")
@@ -69,14 +70,14 @@ func (c *runCmd) locate(ctx context.Context) (at places, err error) {
 
 // refuseSteered refuses a folder of ours that the checkout, which is not trusted, has filled or could redirect.
 func refuseSteered(ctx context.Context, root, dir, flag string) error {
-	if _, holds := within(resolved(dir), resolved(root)); holds {
+	if fspath.Holds(fspath.Resolve(dir), fspath.Resolve(root)) {
 		return fmt.Errorf("%s is the workspace or holds it; name a folder of its own with %s", dir, flag)
 	}
 	if link := linkIn(root, dir); link != "" {
 		return fmt.Errorf("%s is a link in the workspace, which could lead anywhere; remove it, or name another folder with %s", link, flag)
 	}
 	// Only the checkout can have put tracked files in it, and asking git takes time.
-	if _, inside := within(resolved(root), resolved(dir)); !inside && flag != "--out" {
+	if _, inside := fspath.Within(fspath.Resolve(root), fspath.Resolve(dir)); !inside && flag != "--out" {
 		return nil
 	}
 	if tracked, err := workspace.Tracked(ctx, dir); err != nil {
@@ -104,23 +105,23 @@ func earlierReceipts(ctx context.Context, at places) []string {
 
 // linkIn returns a link on the way to path that lies in root, or "".
 func linkIn(root, path string) string {
-	root = resolved(root)
+	root = fspath.Resolve(root)
 	for part := path; part != filepath.Dir(part); part = filepath.Dir(part) {
-		if _, inside := within(root, resolved(filepath.Dir(part))); inside && isLink(part) {
+		if _, inside := fspath.Within(root, fspath.Resolve(filepath.Dir(part))); inside && isLink(part) {
 			return part
 		}
 	}
 	return ""
 }
 
-// spelledWithin is within for a root with no links in its path. It follows links on the way to root, and none in it.
+// spelledWithin is fspath.Within for a root with no links in its path. It follows links on the way to root, and none in it.
 func spelledWithin(root, path string) (string, bool) {
 	if parent := filepath.Dir(path); parent != path {
 		if rel, inside := spelledWithin(root, parent); inside {
 			return filepath.ToSlash(filepath.Join(rel, filepath.Base(path))), true
 		}
 	}
-	return within(root, resolved(path))
+	return fspath.Within(root, fspath.Resolve(path))
 }
 
 func exists(path string) bool {
@@ -138,25 +139,9 @@ func isLink(path string) bool {
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
-// resolved follows the links of as much of an absolute path as exists.
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	} else if path == filepath.Dir(path) {
-		return path
-	}
-	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
-}
-
-// within returns path relative to root, if it is root or lies under it.
-func within(root, path string) (string, bool) {
-	rel, err := filepath.Rel(root, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
 // publicPath spells a path for a receipt: from the workspace, or by its bare name if it lies elsewhere.
 func publicPath(workspace, path string) string {
-	if rel, inside := within(workspace, path); inside {
+	if rel, inside := fspath.Within(workspace, path); inside {
 		return rel
 	}
 	return filepath.Base(path)
@@ -185,8 +170,8 @@ func (f planFlags) findPlan(workspace string) (planFile, error) {
 		return planFile{}, fmt.Errorf("there is no plan at %s; write one, name another with --plan, or run one command: verify-action run --image REF -- COMMAND", display)
 	}
 	// Errors quote the plan, so a link must not make us read a file of the host.
-	_, named := within(workspace, path)
-	if _, leads := within(resolved(workspace), resolved(path)); named && !leads {
+	_, named := fspath.Within(workspace, path)
+	if _, leads := fspath.Within(fspath.Resolve(workspace), fspath.Resolve(path)); named && !leads {
 		return planFile{}, fmt.Errorf("the plan %s is a link that leaves the workspace; put the file itself there, or name its target with --plan", display)
 	}
 	return file, nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 )
@@ -101,7 +102,7 @@ func (c *pinCmd) pinPlan(a *app) error {
 	case c.Check || bytes.Equal(old, updated):
 		return nil
 	}
-	return replaceFile(resolved(file.path), updated)
+	return replaceFile(fspath.Resolve(file.path), updated)
 }
 
 // replaceFile keeps the old content whole if the new cannot be written.

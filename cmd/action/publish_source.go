@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/org/verify-action/internal/annotate"
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/github"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/workspace"
@@ -27,7 +28,7 @@ func findSource(ctx context.Context, job github.Context, dir string) source {
 		// With no git on the runner, actions/checkout unpacks an archive.
 		root, _ := filepath.Abs(os.Getenv("GITHUB_WORKSPACE"))
 		dir, _ = filepath.Abs(dir)
-		prefix, inside := within(resolved(root), resolved(dir))
+		prefix, inside := fspath.Within(fspath.Resolve(root), fspath.Resolve(dir))
 		s.Checkout, s.foreign = &workspace.Checkout{Prefix: prefix}, !inside
 		return s
 	}
@@ -95,7 +96,7 @@ func (c *runCmd) localCommand(prefix string) []string {
 	}
 	fromRoot := func(path string) string {
 		abs, _ := filepath.Abs(path)
-		if rel, inside := within(root, abs); inside {
+		if rel, inside := fspath.Within(root, abs); inside {
 			return rel
 		}
 		return path

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/history"
 	"github.com/org/verify-action/internal/receipt"
 )
@@ -34,7 +35,7 @@ func (f recordFlags) recorder(at places) (r recorder, err error) {
 	if link := linkIn(workTree(at.workspace), r.path); link != "" {
 		return r, fmt.Errorf("%s is a link in the workspace, which could lead anywhere; remove it, or name another file with --history", link)
 	}
-	if _, inside := within(resolved(at.out), resolved(r.path)); inside {
+	if fspath.Holds(fspath.Resolve(at.out), fspath.Resolve(r.path)) {
 		return r, errors.New("the history lies in the out folder, which each run replaces; move one with --history or --out")
 	}
 	if r.ledger, err = history.Open(f.History); err != nil {

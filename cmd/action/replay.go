@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/replay"
@@ -112,7 +113,7 @@ func (c *replayCmd) read(a *app) (from string, records []*replay.Record, err err
 	case c.Shell && c.Out != "":
 		err = usagef("a shell can change what a check leaves, so its receipt is not kept; drop --out or --shell")
 	}
-	if from = resolved(run.Dir); isRegular(filepath.Join(from, receipt.ReceiptName)) && isRegular(filepath.Join(from, "..", receipt.SummaryName)) {
+	if from = fspath.Resolve(run.Dir); isRegular(filepath.Join(from, receipt.ReceiptName)) && isRegular(filepath.Join(from, "..", receipt.SummaryName)) {
 		from = filepath.Dir(from)
 	}
 	return from, records, err
@@ -125,8 +126,8 @@ func (c *replayCmd) locate(ctx context.Context, from string) (at places, err err
 		if err != nil {
 			return at, err
 		}
-		_, inside := within(from, resolved(out))
-		if _, holds := within(resolved(out), from); holds || inside && isRegular(filepath.Join(from, receipt.SummaryName)) {
+		_, inside := fspath.Within(from, fspath.Resolve(out))
+		if _, holds := fspath.Within(fspath.Resolve(out), from); holds || inside && isRegular(filepath.Join(from, receipt.SummaryName)) {
 			return at, errors.New("--out would replace or change the receipts that are replayed; name another folder")
 		}
 		at, err = (&runCmd{planFlags: planFlags{Workspace: c.Workspace}, cacheFlags: c.cacheFlags, Out: out}).locate(ctx)

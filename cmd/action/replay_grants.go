@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/prepare/allow"
 	"github.com/org/verify-action/internal/replay"
@@ -32,7 +33,7 @@ func (list *refusals) add(flag, format string, args ...any) {
 func (r *replayer) admit(ctx context.Context, e *examiner, checks []plan.Check, images []replay.Image) error {
 	var refused refusals
 	path := func(key, from, file string) {
-		if _, inside := within(resolved(e.at.workspace), resolved(file)); !inside && !r.AllowMounts {
+		if _, inside := fspath.Within(fspath.Resolve(e.at.workspace), fspath.Resolve(file)); !inside && !r.AllowMounts {
 			refused.add("--allow-mounts", "%s: %q lies outside the workspace", key, from)
 		}
 	}
@@ -46,8 +47,8 @@ func (r *replayer) admit(ctx context.Context, e *examiner, checks []plan.Check, 
 		case ref.Path() != "":
 			path("image", *image.Ref, ref.Path())
 			// It may be taken from the checkout, whose links are not those of a commit's copy.
-			if rel, inside := within(e.at.workspace, ref.Path()); inside && !r.AllowMounts {
-				if _, inside := within(resolved(r.at.workspace), resolved(spell("./"+rel, r.at.workspace))); !inside {
+			if rel, inside := fspath.Within(e.at.workspace, ref.Path()); inside && !r.AllowMounts {
+				if !fspath.Holds(fspath.Resolve(r.at.workspace), fspath.Resolve(spell("./"+rel, r.at.workspace))) {
 					refused.add("--allow-mounts", "image: %q lies outside the workspace", *image.Ref)
 				}
 			}

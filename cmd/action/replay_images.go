@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/replay"
 )
@@ -82,7 +83,7 @@ func (r *replayer) planned(ctx context.Context, e *examiner, image replay.Image)
 		return ref, err
 	}
 	// One that git does not track is in the checkout, and in no copy of a commit.
-	if rel, inside := within(e.at.workspace, ref.Path()); inside {
+	if rel, inside := fspath.Within(e.at.workspace, ref.Path()); inside {
 		ref = ref.WithPath(filepath.Join(r.at.workspace, rel))
 	}
 	if !exists(ref.Path()) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
@@ -106,7 +107,7 @@ func (r *replayer) examiner(ctx context.Context, of *receipt.Receipt, dir string
 	}
 	if of.Plan.Commit != "" || exported {
 		commit := cmp.Or(of.Plan.Commit, of.Source.Commit)
-		if e.trusted, err = r.revision(ctx, commit, resolved(dir)); err != nil {
+		if e.trusted, err = r.revision(ctx, commit, fspath.Resolve(dir)); err != nil {
 			return nil, fmt.Errorf("the plan's files come from commit %.12s, which cannot be read; fetch it: %w", commit, err)
 		}
 	}

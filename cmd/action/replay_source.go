@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/workspace"
@@ -16,7 +17,7 @@ import (
 // source finds the files that the receipt judged: the workspace's if they are the same, or else a copy of its commit.
 func (r *replayer) source(ctx context.Context, from string, want receipt.Source, needsGit bool) (at workspace.Options, exported bool, err error) {
 	at = workspace.Options{Dir: r.at.workspace, CacheDir: r.at.cache, Private: append(earlierReceipts(ctx, r.at), r.at.out)}
-	if _, holds := within(from, resolved(r.at.workspace)); !holds {
+	if !fspath.Holds(from, fspath.Resolve(r.at.workspace)) {
 		at.Private = append(at.Private, from)
 	}
 	here, err := workspace.Scan(ctx, at)
@@ -88,7 +89,7 @@ func (e *examiner) siblings(ctx context.Context) []plan.Check {
 	var data []byte
 	if file := filepath.Join(e.at.workspace, from); e.trusted != nil {
 		data, _, _ = e.trusted.readPlan(ctx, from, from)
-	} else if _, inside := within(resolved(e.at.workspace), resolved(file)); inside && isRegular(file) {
+	} else if _, inside := fspath.Within(fspath.Resolve(e.at.workspace), fspath.Resolve(file)); inside && isRegular(file) {
 		data, _ = plan.ReadFile(file, from)
 	}
 	if p, err := plan.Parse(from, data); err == nil && p.Digest == e.origin.Digest {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/verify-action/internal/attest"
 	"github.com/org/verify-action/internal/console"
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/oci"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/receipt"
@@ -140,7 +141,7 @@ func (c *runCmd) runChecks(a *app, log verify.Log, progress oci.Progress) (*rece
 	defer out.Close()
 	out.Attest(attest.Attester(c.signer))
 	c.wrote = out.Dir()
-	if _, inside := within(at.workspace, at.cache); inside {
+	if fspath.Holds(at.workspace, at.cache) {
 		log.Notice("the cache is in the workspace, where `git clean` cannot remove root's layers; run `verify-action cache prune --all` first, or move it")
 	}
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/org/verify-action/internal/attest"
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/workspace"
 )
 
@@ -83,10 +84,10 @@ func (c *runCmd) useKey(ctx context.Context, at *places) (err error) {
 	if err != nil {
 		return err
 	}
-	if at.key = resolved(file); hardLinked(at.key) {
+	if at.key = fspath.Resolve(file); hardLinked(at.key) {
 		return usagef("the file that --sign-key names has a second name, under which a sandbox could see it; copy it to a file of its own")
 	}
-	if _, inside := within(resolved(workTree(at.workspace)), at.key); !inside {
+	if !fspath.Holds(fspath.Resolve(workTree(at.workspace)), at.key) {
 		return nil
 	}
 	// Hiding the file would not hide the copies in the base's tree and in the history.
@@ -99,7 +100,7 @@ func (c *runCmd) useKey(ctx context.Context, at *places) (err error) {
 
 // refuseKey refuses a path of the plan that is the key's file or holds it.
 func (at places) refuseKey(from, source string) error {
-	if _, holds := within(source, at.key); at.key != "" && holds {
+	if _, holds := fspath.Within(source, at.key); at.key != "" && holds {
 		return fmt.Errorf("%q cannot be shown to the sandbox, as it holds the signing key; keep the key elsewhere", from)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/hostpath"
 	"github.com/org/verify-action/internal/plan"
 	"github.com/org/verify-action/internal/verify"
@@ -147,7 +148,7 @@ func (e *examiner) trustedFiles(ctx context.Context, check plan.Check) (t verify
 
 // secrets lists the workspace paths of every check's held-out tests and judge, whether it runs or not.
 func (e *examiner) secrets(ctx context.Context) (paths []string, err error) {
-	root := resolved(e.at.workspace)
+	root := fspath.Resolve(e.at.workspace)
 	for _, check := range e.Checks {
 		places := slices.Clone(check.HeldOut)
 		if check.Judge != nil {
@@ -161,7 +162,7 @@ func (e *examiner) secrets(ctx context.Context) (paths []string, err error) {
 			spellings := []string{file}
 			// A link of the change's must not choose what is hidden.
 			if _, committed := e.trusted.holds(file); !committed {
-				spellings = append(spellings, resolved(file))
+				spellings = append(spellings, fspath.Resolve(file))
 			}
 			for _, file := range spellings {
 				if rel, inside := spelledWithin(root, file); inside && rel != "." {

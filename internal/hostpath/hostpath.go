@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // credentials are where tools keep secrets, from a home or a project's folder.
@@ -79,7 +81,7 @@ func (r Rules) refusal(p string) string {
 	for _, name := range credentials() {
 		// The second finds .m2 by its settings.xml.
 		for _, inside := range []string{filepath.Join(p, name), filepath.Join(filepath.Dir(p), name)} {
-			if _, err := os.Lstat(inside); err == nil && holds(p, inside) {
+			if _, err := os.Lstat(inside); err == nil && fspath.Holds(p, inside) {
 				return "holds " + name + ", where credentials are kept"
 			}
 		}
@@ -142,10 +144,5 @@ func homes() (dirs []string) {
 
 func overlaps(p, place string) bool {
 	resolved, err := filepath.EvalSymlinks(place)
-	return holds(p, place) || holds(place, p) || err == nil && (holds(p, resolved) || holds(resolved, p))
-}
-
-func holds(dir, p string) bool {
-	rel, err := filepath.Rel(dir, p)
-	return err == nil && filepath.IsLocal(rel)
+	return fspath.Holds(p, place) || fspath.Holds(place, p) || err == nil && (fspath.Holds(p, resolved) || fspath.Holds(resolved, p))
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"strings"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // Checkout is the work tree that a folder lies in.
@@ -20,7 +22,7 @@ type Checkout struct {
 
 // FindCheckout returns nil if dir is in no repository.
 func FindCheckout(ctx context.Context, dir string) *Checkout {
-	dir = resolve(dir)
+	dir = fspath.Resolve(dir)
 	r := findRepo(dir)
 	if r == nil {
 		return nil

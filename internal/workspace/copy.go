@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // CopyTree copies a folder but for the hidden paths in it and special files. Links stay links, and
@@ -46,7 +48,7 @@ func copyPaths(from string, paths, hidden []string, to string) error {
 	}
 	defer c.to.Close()
 	// A copy inside its source must not be copied in turn.
-	if rel, ok := within(resolve(from), resolve(to)); ok {
+	if rel, ok := within(fspath.Resolve(from), fspath.Resolve(to)); ok {
 		c.skip[cmp.Or(rel, ".")] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {

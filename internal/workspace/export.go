@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // exportConfig also overrules those of the user's settings that would make an index which an older git cannot read.
@@ -58,7 +60,7 @@ func (s *Snapshot) ExportGit(ctx context.Context, dir string, omit []string) err
 	if head == "" {
 		return errors.New("`git: true` needs a commit, and the repository has none that can be read; commit first, or remove the key")
 	}
-	dir = resolve(dir)
+	dir = fspath.Resolve(dir)
 	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
 		return errors.New("the place for the history is not an empty folder")
 	}

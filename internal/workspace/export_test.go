@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // exported returns a copy of the workspace as a sandbox sees it: without the omitted paths, and with the exported .git.
@@ -133,7 +135,7 @@ func TestExportOfOtherKindsOfCheckout(t *testing.T) {
 		"worktree":   {"worktree", "add", "-q", "--detach"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			other := checkout{t, filepath.Join(resolve(t.TempDir()), `a "b": c`)}
+			other := checkout{t, filepath.Join(fspath.Resolve(t.TempDir()), `a "b": c`)}
 			c.git(append(args, other.dir)...)
 			other.exported(t).wantGit("3", "show", "HEAD:a")
 		})

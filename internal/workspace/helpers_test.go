@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/testenv"
 )
 
@@ -37,7 +38,7 @@ func newFolder(t testing.TB, content files) checkout {
 	testenv.Tool(t, "git")
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
-	c := checkout{t, resolve(t.TempDir())}
+	c := checkout{t, fspath.Resolve(t.TempDir())}
 	c.write(content)
 	return c
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 const maxIndexPath = 32 << 10
@@ -135,7 +137,7 @@ func Tracked(ctx context.Context, dir string) (tracked bool, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return false, err
 	}
-	dir = resolve(dir)
+	dir = fspath.Resolve(dir)
 	r := findRepo(dir)
 	if r == nil {
 		return false, nil

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/text"
 )
 
@@ -36,7 +37,7 @@ func ApplyPatch(ctx context.Context, dir string, patch []byte) ([]Change, error)
 	if strings.TrimSpace(diff) == "" {
 		return nil, nil
 	}
-	dir = resolve(dir)
+	dir = fspath.Resolve(dir)
 	program := findGit(dir)
 	if program == "" {
 		return nil, fmt.Errorf("cannot apply a patch: %w", errNoGit)
@@ -59,7 +60,7 @@ func (r reading) apply(ctx context.Context, program, dir string) ([]Change, erro
 		return nil, fmt.Errorf("cannot make a folder to apply the patch in: %w", withoutPath(err))
 	}
 	defer os.RemoveAll(stage)
-	stage = resolve(stage)
+	stage = fspath.Resolve(stage)
 	// With a git folder that is none, git looks for no other.
 	g := git{repo: &repo{top: stage, gitDir: os.DevNull}, program: program, dir: stage, env: noSettings()}
 	paths, err := r.paths(ctx, g)

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 const maxGitOutput = 1 << 30
@@ -79,7 +81,7 @@ func readPointer(file, label string) string {
 		return ""
 	}
 	if !filepath.IsAbs(target) {
-		target = filepath.Join(resolve(filepath.Dir(file)), target)
+		target = filepath.Join(fspath.Resolve(filepath.Dir(file)), target)
 	}
 	return target
 }
@@ -152,8 +154,8 @@ func findGit(untrusted string) string {
 			continue
 		}
 		if program, err := exec.LookPath(filepath.Join(dir, "git")); err == nil {
-			_, linkInside := within(untrusted, resolve(dir))
-			if _, inside := within(untrusted, resolve(program)); !inside && !linkInside {
+			_, linkInside := within(untrusted, fspath.Resolve(dir))
+			if _, inside := within(untrusted, fspath.Resolve(program)); !inside && !linkInside {
 				return program
 			}
 		}
@@ -254,4 +256,4 @@ func withoutPath(err error) error {
 }
 
 // InRepository reports whether dir lies in a work tree.
-func InRepository(dir string) bool { return findRepo(resolve(dir)) != nil }
+func InRepository(dir string) bool { return findRepo(fspath.Resolve(dir)) != nil }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // depths are the steps by which a shallow history grows. Their sum bounds the search for a commit.
@@ -41,7 +43,7 @@ func OpenRevisions(ctx context.Context, dir, scratch string, remote Remote) (*Re
 	if c.Commit == "" {
 		return nil, errors.New("the workspace's repository has no commit that can be read; commit first")
 	}
-	scratch = resolve(scratch)
+	scratch = fspath.Resolve(scratch)
 	if entries, err := os.ReadDir(scratch); err != nil || len(entries) > 0 {
 		return nil, errors.New("the place for other revisions is not an empty folder")
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/org/verify-action/internal/fspath"
 	"github.com/org/verify-action/internal/testenv"
 )
 
@@ -42,7 +43,7 @@ func forked(t *testing.T) (origin checkout, fork string) {
 
 func (c checkout) shallowClone(t *testing.T, branch string, flags ...string) checkout {
 	t.Helper()
-	clone := checkout{t, resolve(t.TempDir())}
+	clone := checkout{t, fspath.Resolve(t.TempDir())}
 	clone.git(append([]string{"clone", "-q", "--depth=1", "-b", branch, "file://" + c.dir, "."}, flags...)...)
 	return clone
 }

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 func TestCleanAndDirty(t *testing.T) {
@@ -89,7 +91,7 @@ func TestSubfolder(t *testing.T) {
 
 func TestLinkedWorktree(t *testing.T) {
 	c := newCheckout(t, files{"a": "1"})
-	linked := checkout{t, resolve(t.TempDir())}
+	linked := checkout{t, fspath.Resolve(t.TempDir())}
 	c.git("worktree", "add", "-q", "--detach", linked.dir)
 	c.write(files{".git/info/exclude": "notes\n"})
 	linked.write(files{"b": "", "notes": ""})

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // storeMaxAge is when the file of a workspace that may be long gone is dropped.
@@ -19,7 +21,7 @@ type store string
 
 func openStore(cacheDir, untrusted string) store {
 	// Whoever wrote the workspace could have written a cache that lies in it.
-	if _, inside := within(untrusted, resolve(cacheDir)); inside || cacheDir == "" {
+	if _, inside := within(untrusted, fspath.Resolve(cacheDir)); inside || cacheDir == "" {
 		return ""
 	}
 	return store(filepath.Join(cacheDir, "workspaces"))

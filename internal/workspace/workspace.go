@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // Options say what to scan.
@@ -69,7 +69,7 @@ func Scan(ctx context.Context, opts Options) (*Snapshot, error) {
 		if p == "" {
 			continue
 		}
-		if rel, ok := within(dir, resolve(p)); ok && rel == "" {
+		if rel, ok := within(dir, fspath.Resolve(p)); ok && rel == "" {
 			return nil, fmt.Errorf("%q is the workspace itself, so it cannot be kept from the sandbox; choose a folder of its own", p)
 		} else if ok {
 			s.private = append(s.private, rel)
@@ -82,7 +82,7 @@ func Scan(ctx context.Context, opts Options) (*Snapshot, error) {
 }
 
 func workspaceDir(name string) (string, error) {
-	dir := resolve(name)
+	dir := fspath.Resolve(name)
 	info, err := os.Stat(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -95,28 +95,11 @@ func workspaceDir(name string) (string, error) {
 	return dir, nil
 }
 
-// resolve makes a path absolute, and resolves links in as much of it as exists.
-func resolve(p string) string {
-	if abs, err := filepath.Abs(p); err == nil {
-		p = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(p); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(p); parent != p {
-		return filepath.Join(resolve(parent), filepath.Base(p))
-	}
-	return p
-}
-
-// within returns p as a slash path from dir, which is empty for dir itself.
+// within is fspath.Within with the paths of nodes, so it is empty for dir itself.
 func within(dir, p string) (string, bool) {
-	rel, err := filepath.Rel(dir, p)
-	if rel = filepath.ToSlash(rel); err != nil || rel == ".." || strings.HasPrefix(rel, "../") {
-		return "", false
-	}
+	rel, inside := fspath.Within(dir, p)
 	if rel == "." {
 		return "", true
 	}
-	return rel, true
+	return rel, inside
 }
