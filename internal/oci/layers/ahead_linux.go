@@ -5,8 +5,10 @@ import (
 	"io"
 )
 
-// ahead reads its source in a goroutine of its own, so that the stages of an
-// unpack (inflate, hash, write) run at the same time.
+// Inflating holds up large files and writing holds up small ones, and a layer has long runs of each.
+const chunksAhead = 64 << 20 / chunkSize
+
+// ahead reads its source in a goroutine of its own, so that a layer is inflated while it is written.
 type ahead struct {
 	ctx        context.Context
 	full, free chan []byte
@@ -17,12 +19,12 @@ type ahead struct {
 	chunk, rest []byte
 }
 
-// readAhead reads the stream that open returns until it ends or ctx is done, at most that many chunks ahead.
-func readAhead(ctx context.Context, chunks int, open func() (io.Reader, error)) *ahead {
+// readAhead reads the stream that open returns until it ends or ctx is done.
+func readAhead(ctx context.Context, open func() (io.Reader, error)) *ahead {
 	a := &ahead{
 		ctx:  ctx,
-		full: make(chan []byte, chunks),
-		free: make(chan []byte, chunks),
+		full: make(chan []byte, chunksAhead),
+		free: make(chan []byte, chunksAhead),
 		done: make(chan struct{}),
 	}
 	go func() {

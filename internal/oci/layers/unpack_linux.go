@@ -111,23 +111,20 @@ func (s *Store) extract(ctx context.Context, l Layer, blob io.Reader, root strin
 	sent := &meter{r: io.LimitReader(blob, l.Size+1), hash: sha256.New()}
 	stages, stop := context.WithCancel(ctx)
 	defer stop()
-	inflated := readAhead(stages, 8, func() (io.Reader, error) {
+	inflated := readAhead(stages, func() (io.Reader, error) {
 		contents, _, err := Decompress(sent)
 		return contents, err
 	})
 	plain := &meter{r: io.LimitReader(inflated, s.opts.MaxBytes+1), hash: sha256.New()}
-	// Inflating holds up large files and writing holds up small ones. A layer has long runs of each.
-	hashed := readAhead(stages, 64<<20/chunkSize, func() (io.Reader, error) { return plain, nil })
 
-	failure := apply(stages, l, hashed, root, s.opts)
+	failure := apply(stages, l, plain, root, s.opts)
 	if failure == nil {
 		// The diff id also covers the padding after the last entry.
-		_, failure = io.Copy(io.Discard, hashed)
+		_, failure = io.Copy(io.Discard, plain)
 	}
 	stop()
 	select {
 	case <-inflated.done:
-		<-hashed.done
 	case <-ctx.Done():
 	}
 
