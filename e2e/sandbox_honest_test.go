@@ -128,3 +128,8 @@ func TestSandboxTellsAMissingCommandFromAFailure(t *testing.T) {
 		}
 	}
 }
+
+func TestSandboxHasTheUsualDevices(t *testing.T) {
+	sandboxed(t).sh(`for name in null zero full random urandom tty ptmx; do test -c /dev/$name; done; test -d /dev/fd/ -a -d /dev/pts
+		head -c4 /dev/urandom | wc -c; if echo x 2>/dev/null >/dev/full; then echo not full; fi; exec 3<>/dev/ptmx`).passes("4\n")
+}

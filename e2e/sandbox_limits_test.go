@@ -137,3 +137,11 @@ func TestLimitDiskIsSeenThoughTheProgramCleansUp(t *testing.T) {
 		p.sh("probe fill-and-delete", "--disk", "128MiB").expect(receipt.DiskLimit)
 	}
 }
+
+func TestLimitCanBeReadButNotChanged(t *testing.T) {
+	if lacks(t, "memory-limit") {
+		return
+	}
+	sandboxed(t).sh(`cd /sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes 2>/dev/null || :
+		awk '$3 ~ /^cgroup/ && $4 !~ /^ro/' /proc/self/mounts`, "--memory", "256MiB").passes("268435456\n")
+}

@@ -116,6 +116,7 @@ func TestSandboxInheritsNoDescriptorsOrSignalState(t *testing.T) {
 	p.prefix = []string{"sh", "-c", `trap '' PIPE QUIT; exec 7</etc/passwd "$@"`, "sh"}
 	p.run("run", "--image", p.image, "--", "ls", "-1", "/proc/self/fd").passes("0\n1\n2\n3\n")
 	p.run("run", "--image", p.image, "--", "awk", "/^Sig(Blk|Ign)/ {print $2}", "/proc/self/status").passes(strings.Repeat("0000000000000000\n", 2))
+	p.run("run", "--image", p.image, "--", "cat", "/proc/self/timerslack_ns").passes("50000\n")
 }
 
 func TestSandboxFiltersSystemCalls(t *testing.T) {

@@ -1,6 +1,6 @@
 // Waits in a sandbox's place. The first move of a process between cgroups in a while waits for an
-// RCU grace period, 10 to 20 ms, and one soon after it does not. So from the helper's first moment
-// until its first sandbox, a thread moves the helper to the cgroup that it is in already.
+// RCU grace period, 10 to 20 ms, and one soon after it does not. So from a run's first moment
+// until its first sandbox, a thread moves its process to the cgroup that it is in already.
 //
 // It is C because that wait is as long as the Go runtime's start and all else before the sandbox.
 #define _GNU_SOURCE
@@ -63,22 +63,23 @@ static void *keep_rejoining(void *unused)
 	if (uname(&kernel) == 0)
 		sscanf(kernel.release, "%d.%d", &major, &minor);
 	// Before Linux 6.8 nobody can read /proc/self/cgroup during the wait, as a Go runtime does at its start.
-	if (major * 100 + minor < 608)
+	if (major * 100 + minor < 608) {
 		usleep(AGAIN_US);
+		if (over)
+			return NULL;
+	}
 	char procs[PATH_MAX];
 	if (own_group(procs, sizeof procs))
-		for (int round = 0; round < MOST_ROUNDS && !over && rejoin(procs); round++)
+		for (int round = 0; round < MOST_ROUNDS && rejoin(procs) && !over; round++)
 			usleep(AGAIN_US);
 	return NULL;
 }
 
-#ifdef __GLIBC__ // No other libc gives a constructor the arguments.
-__attribute__((constructor)) static void begin_grace(int argc, char **argv)
+void begin_grace(int once)
 {
-	if (argc < 2 || strcmp(argv[1], "privileged-helper"))
-		return;
 	sigset_t all, before;
 	pthread_t thread;
+	over = once;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	if (pthread_create(&thread, NULL, keep_rejoining, NULL) == 0)
@@ -87,4 +88,3 @@ __attribute__((constructor)) static void begin_grace(int argc, char **argv)
 	// Every processor may be busy starting, and the thread would then wait until we are done.
 	sched_yield();
 }
-#endif

@@ -9,6 +9,8 @@
 
 int early_helper_pid, early_helper_socket;
 
+void begin_grace(int once);
+
 #ifdef __GLIBC__ // No other libc gives a constructor the arguments.
 
 static int wants_helper(int argc, char **argv)
@@ -25,10 +27,10 @@ static int wants_helper(int argc, char **argv)
 
 // Starts the helper now, so that the two Go runtimes start side by side. That is only a guess that
 // one will be wanted, so it never asks sudo. It gets what spawn would give it, and its socket as stdin.
-static void start_helper(int argc, char **argv)
+static void start_helper(void)
 {
 	int ends[2];
-	if (!wants_helper(argc, argv) || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return;
 	char *args[] = { "/proc/self/exe", "privileged-helper", "-", "0", NULL };
 	char *env[] = { "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C", NULL };
@@ -56,12 +58,17 @@ static void start_helper(int argc, char **argv)
 
 __attribute__((constructor)) static void head_start(int argc, char **argv)
 {
-	if (argc < 2 || (strcmp(argv[1], "run") && strcmp(argv[1], "privileged-helper")))
+	if (argc < 2 || (strcmp(argv[1], "run") && strcmp(argv[1], "action") && strcmp(argv[1], "privileged-helper")))
 		return;
 	// Go's monitor thread wakes every 20 microseconds in a young process. In a virtual
 	// machine, where setting a timer is dear, that was a seventh of a short check.
 	prctl(PR_SET_TIMERSLACK, 2000000);
-	start_helper(argc, argv);
+	if (!strcmp(argv[1], "privileged-helper")) {
+		begin_grace(0);
+	} else if (wants_helper(argc, argv)) {
+		begin_grace(1);
+		start_helper();
+	}
 }
 
 #endif

@@ -1,6 +1,7 @@
 package elevate
 
 // extern int early_helper_pid, early_helper_socket;
+// void end_grace(void);
 import "C"
 
 import (
@@ -32,6 +33,9 @@ func takeEarly() *process {
 	}
 	return p
 }
+
+// endGrace tells the thread in grace_linux.c that a sandbox is about to join its cgroup.
+func endGrace() { C.end_grace() }
 
 // Dismiss ends a helper that was started in case it would be wanted, and was not.
 func Dismiss() {

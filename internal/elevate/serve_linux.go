@@ -132,6 +132,7 @@ func (s *server) answer(ctx context.Context, req request, files []*os.File) (r r
 	case req.Op == opPrune:
 		r.Usage, err = host.Prune(req.Keep)
 	case req.Op == opStart && len(files) == 2:
+		endGrace()
 		if box, err = host.Start(req.Spec, files[0], files[1]); err == nil {
 			r.ID, r.Built = box.ID(), box.Built()
 		}

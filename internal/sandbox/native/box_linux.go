@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -134,6 +135,8 @@ func (b *Box) Close() (err error) {
 			defer b.host.releasing.RUnlock()
 			_ = b.release() // closing cannot fail to free it
 		}()
+		// It takes the longest, so it goes first.
+		runtime.Gosched()
 	} else {
 		err = b.release()
 	}

@@ -44,7 +44,6 @@ func (b *Box) build(spec sandbox.Spec, stdin, stdout *os.File) error {
 	ours, stderr := os.NewFile(uintptr(ends[0]), "init"), os.NewFile(uintptr(ends[1]), "stderr")
 	defer ours.Close()
 
-	endGrace()
 	mounted, createGroup := make(chan error), sync.OnceValue(b.group.create)
 	go func() {
 		err := onDisposableThread(func() error {

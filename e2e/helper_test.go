@@ -1,0 +1,66 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// As root the helper is started before the flags are read, and it moves itself between cgroups.
+func TestHelperGetsNoEnvironmentAndStaysInItsCgroup(t *testing.T) {
+	p := sandboxed(t)
+	p.env = []string{"SECRET=of the host"}
+	r, left := startLingering(p)
+	own, err := os.ReadFile("/proc/self/cgroup")
+	must(t, err)
+	helpers := children(r.cmd.Process.Pid)
+	if len(helpers) != 1 {
+		t.Fatalf("the helpers are %v", helpers)
+	}
+	out, err := asRoot("cat", "/proc/"+helpers[0]+"/environ", "/proc/"+helpers[0]+"/cgroup").Output()
+	// sudo may move itself to a session of its own.
+	if must(t, err); strings.Contains(string(out), "SECRET") || os.Geteuid() == 0 && !strings.HasSuffix(string(out), string(own)) {
+		t.Errorf("the helper has %q", out)
+	}
+	must(t, r.cmd.Process.Signal(os.Interrupt))
+	if r.wait(); len(left()) > 0 || len(existing([]string{"/proc/" + helpers[0]})) > 0 {
+		t.Errorf("left at the moment of exit: the helper, or %v", left())
+	}
+}
+
+// The first process of a pid namespace inherits whatever a run leaves, and this one reaps nothing.
+func TestHelperIsNeverOrphaned(t *testing.T) {
+	p := sandboxed(t)
+	script := `"$@" --no-such-flag; "$@" --image "$0" -- true; "$@" --image "$0" --out closed -- true <&- >&-; echo $? /proc/[0-9]*`
+	p.cache = tempDir(t)
+	p.prefix = asRoot("env", "VERIFY_ACTION_CACHE_DIR="+p.cache, "unshare", "--pid", "--fork", "--mount-proc",
+		"sh", "-c", `sh -c "$0" "$@" & exec cat fifo`, "exec 3>fifo; "+script, p.image).Args
+	must(t, asRoot("mkfifo", p.path("fifo")).Run())
+	if got := p.run("run").stdout.String(); got != "0 /proc/1 /proc/2\n" {
+		t.Errorf("the last status and the processes are %q", got)
+	}
+}
+
+func TestScratchIsNotCachedTwiceOnceItIsUsed(t *testing.T) {
+	for _, c := range []struct{ script, memory, direct string }{
+		{"true", "4GiB", "0\n"}, {"true", "512MiB", "1\n"}, {"head -c 9000000 /dev/zero >file", "4GiB", "1\n"},
+	} {
+		p := sandboxed(t)
+		p.cache = tempDir(t)
+		r := p.startSh(c.script+"; echo written; sleep 1000", "--memory", c.memory).await("written")
+		var direct []byte
+		if !eventually(func() bool {
+			for _, backing := range traces(t, p.cache, "\x01") {
+				direct, _ = os.ReadFile(filepath.Join(filepath.Dir(backing), "dio"))
+			}
+			return string(direct) == c.direct
+		}) {
+			t.Errorf("%+v: direct I/O is %q", c, direct)
+		}
+		must(t, r.cmd.Process.Signal(os.Interrupt))
+		r.wait()
+	}
+}
