@@ -48,7 +48,7 @@ func (e *exam) takeEarlier(ctx context.Context, spec sandbox.Spec) (bool, error)
 	g, err := e.groundsOf(ctx, spec)
 	if err != nil {
 		e.Log.Notice("nothing is reused, as not all that the check sees could be read: " + err.Error())
-		return false, nil
+		return false, nil //nolint:nilerr // the check can still run
 	}
 	r := e.head.receipt
 	if e.Ideal != nil && e.head.backend == nil && admitDoctor(e.Ideal.Doctor) == nil {

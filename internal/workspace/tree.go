@@ -4,23 +4,8 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
-)
-
-// mode is the mode of an entry as a tree object spells it.
-type mode string
-
-const (
-	modeFile       mode = "100644"
-	modeExecutable mode = "100755"
-	modeLink       mode = "120000"
-	modeSubmodule  mode = "160000"
-	modeTree       mode = "40000"
 )
 
 // entry is a path in the tree that is being built.
@@ -40,14 +25,6 @@ type entry struct {
 
 // untracked stands in the index for a file that is not there.
 var untracked = &indexNode{}
-
-// indexMode is the mode that the index gives a file, as far as that can be had on disk.
-func (e *entry) indexMode() mode {
-	if m := e.tracked.mode; m == modeExecutable || m == modeLink && runtime.GOOS == "windows" {
-		return m
-	}
-	return modeFile
-}
 
 // builder works out what `git add -A && git write-tree` would print for one repository.
 type builder struct {
@@ -146,16 +123,6 @@ func tracks(tracked *indexNode, n *node) bool {
 	return tracked.mode != ""
 }
 
-func modeOnDisk(n *node) mode {
-	switch {
-	case n.kind == kindLink:
-		return modeLink
-	case n.permissions&0o100 != 0:
-		return modeExecutable
-	}
-	return modeFile
-}
-
 func (b *builder) leaveOut(n *node) {
 	n.ignored = true
 	b.ignored++
@@ -232,38 +199,6 @@ func (b *builder) collect(entries []entry) {
 	}
 }
 
-// settleModes takes modes from the index where the file system has none.
-// core.fileMode=false is believed only if all files look alike, as they do on
-// such a file system; otherwise it would hide a chmod that the sandbox sees.
-func (b *builder) settleModes() {
-	var differing []*entry
-	var plain, executable bool
-	for _, e := range b.files {
-		if e.mode == modeLink {
-			continue
-		}
-		plain, executable = plain || e.mode == modeFile, executable || e.mode == modeExecutable
-		if e.indexMode() != e.mode {
-			differing = append(differing, e)
-		}
-	}
-	switch {
-	case len(differing) == 0:
-		return
-	case runtime.GOOS == "windows":
-	case b.config().enabled("core.filemode", true):
-		return
-	case plain && executable:
-		b.warn("core.fileMode is false, but this file system keeps modes, so the changed mode of %q counts", differing[0].node.path)
-		return
-	default:
-		b.warn("core.fileMode is false, so source.tree has git's mode for %q and not the one that the sandbox sees", differing[0].node.path)
-	}
-	for _, e := range differing {
-		e.mode = e.indexMode()
-	}
-}
-
 func (b *builder) hashFiles(ctx context.Context) error {
 	return inParallel(ctx, len(b.files), func(ctx context.Context, i int) (err error) {
 		e := b.files[i]
@@ -272,22 +207,6 @@ func (b *builder) hashFiles(ctx context.Context) error {
 		}
 		return nil
 	})
-}
-
-// inParallel calls do with each number below n, until one fails.
-func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(2*runtime.GOMAXPROCS(0), n) {
-		group.Go(func() (err error) {
-			for i := next.Add(1) - 1; i < int64(n) && err == nil; i = next.Add(1) - 1 {
-				err = do(groupCtx, int(i))
-			}
-			return err
-		})
-	}
-	err := group.Wait()
-	return cmp.Or(ctx.Err(), err)
 }
 
 func (b *builder) hashTree(entries []entry) oid {

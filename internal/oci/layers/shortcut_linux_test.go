@@ -22,10 +22,11 @@ import (
 
 // listing describes all under dir. Only a file's time is the layer's own in every case.
 func listing(dir string) (lines []string) {
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
 		var st unix.Stat_t
 		var content []byte
-		if err = unix.Lstat(name, &st); entry.Type().IsRegular() {
+		err := unix.Lstat(name, &st)
+		if entry.Type().IsRegular() {
 			content, _ = os.ReadFile(name)
 		} else {
 			st.Mtim = unix.Timespec{}
@@ -51,9 +52,10 @@ func TestShortcutWritesWhatContainerdWould(t *testing.T) {
 				Name: names.Draw(t, "name"), Typeflag: rapid.SampledFrom([]byte("0000552")).Draw(t, "type"), Format: tar.FormatPAX,
 				Mode: rapid.Int64Range(0, 0o7777).Draw(t, "mode"), Uid: i % 3, Gid: i % 2, ModTime: time.Unix(int64(i-1), int64(i%2)),
 			}
-			if h.Typeflag == tar.TypeSymlink {
+			switch h.Typeflag {
+			case tar.TypeSymlink:
 				h.Linkname = names.Draw(t, "target")
-			} else if h.Typeflag == tar.TypeReg {
+			case tar.TypeReg:
 				h.Size = rapid.SampledFrom([]int64{0, 1, 512, 9000}).Draw(t, "size")
 			}
 			if w.WriteHeader(h) == nil {
