@@ -1,5 +1,4 @@
 # On a pull request this file is read from the base, so a change cannot loosen it.
-# Try it on a branch with `verify-action run --base main --plan-from main --label bug`.
 # `verify-action pin` sets the image's digest to what its tag is now.
 version: 1
 image: golang:1.26
