@@ -8,7 +8,7 @@ branding:
 # default from a value that was given, so it would override the plan.
 inputs:
   image:
-    description: The image for `run`, as NAME[:TAG]@sha256:…, oci:DIR[:TAG], docker-archive:FILE or docker-daemon:NAME.
+    description: The image for `run`, or for every check in place of the plan's, as NAME[:TAG]@sha256:…, oci:DIR[:TAG], docker-archive:FILE or docker-daemon:NAME.
   run:
     description: A script to run in the image, as one check named `main`. Without it, the plan is run.
   shell:
@@ -65,7 +65,7 @@ inputs:
   out:
     description: The folder for receipts, logs and artifacts. Without it, .verify.
   cache-dir:
-    description: The folder for image layers.
+    description: The cache of images and dependencies. Without it, $VERIFY_ACTION_CACHE_DIR, or ~/.cache/verify-action.
   allow-tag:
     description: Set to true to accept an image with no digest. The receipt then carries a warning.
   jobs:
@@ -73,7 +73,7 @@ inputs:
   sign-key:
     description: The text of a private key (ECDSA P-256 or Ed25519, in PEM) to sign the receipts with, from a secret. Empty, as on a fork, means unsigned.
   reuse:
-    description: Set to true to repeat an earlier pass, signed with `sign-key`, of a check that would see the very same.
+    description: Set to true to repeat an earlier pass, signed with `sign-key`, of a check whose files, image and settings have not changed.
   shard:
     description: Which part of the checks and patches to run, as I/N with I from 1. A step with `command` set to merge joins the parts.
   command:
@@ -95,7 +95,7 @@ inputs:
   runtime:
     description: A runtime for the docker or podman backend, such as runsc.
   token:
-    description: The token for fetching the base, for check runs and for the comment. With an empty one, or one that may not write, annotations and the job summary still work.
+    description: The token for fetching the base, check runs, the comment and a pull request's list of files. With an empty one, or one that may not write, annotations and the job summary still work.
     default: ${{ github.token }}
   comment:
     description: Set to true to keep one comment with the results on the pull request. The token must be allowed to write to pull requests.
