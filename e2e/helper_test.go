@@ -5,11 +5,14 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/org/verify-action/internal/testenv"
 )
 
-// As root the helper is started before the flags are read, and it moves itself between cgroups.
+// As root the helper is started before the flags are read.
 func TestHelperGetsNoEnvironmentAndStaysInItsCgroup(t *testing.T) {
 	p := sandboxed(t)
 	p.env = []string{"SECRET=of the host"}
@@ -41,6 +44,28 @@ func TestHelperIsNeverOrphaned(t *testing.T) {
 	must(t, asRoot("mkfifo", p.path("fifo")).Run())
 	if got := p.run("run").stdout.String(); got != "0 /proc/1 /proc/2\n" {
 		t.Errorf("the last status and the processes are %q", got)
+	}
+}
+
+// A supervisor may start a process first, and put it in a cgroup then.
+func TestRunStaysInTheCgroupThatItIsMovedTo(t *testing.T) {
+	testenv.Root(t)
+	p, group := sandboxed(t), "/sys/fs/cgroup/pids"
+	if _, err := os.Stat(group); err != nil {
+		group = "/sys/fs/cgroup"
+	}
+	group, err := os.MkdirTemp(group, "supervised-")
+	must(t, err)
+	defer eventually(func() bool { return os.Remove(group) == nil })
+	for range 10 {
+		r := p.startSh("echo started; sleep 1000")
+		pid := strconv.Itoa(r.cmd.Process.Pid)
+		must(t, os.WriteFile(group+"/cgroup.procs", []byte(pid), 0))
+		r.await("started")
+		now, _ := os.ReadFile("/proc/" + pid + "/cgroup")
+		must(t, r.cmd.Process.Signal(os.Interrupt))
+		r.wait()
+		contains(t, string(now), filepath.Base(group))
 	}
 }
 

@@ -1,9 +1,11 @@
-// Waits in a sandbox's place. The first move of a process between cgroups in a while waits for an
-// RCU grace period, 10 to 20 ms, and one soon after it does not. So from a run's first moment
-// until its first sandbox, a thread moves its process to the cgroup that it is in already.
+// Waits in a sandbox's place. The first move between cgroups in a while waits for an RCU grace
+// period, 10 to 20 ms, and one soon after it does not. So from a run's first moment until its
+// first sandbox, a spare thread is moved to the cgroup that it is in already. To move the whole
+// process could undo the work of whoever started us and is just then putting us in another.
 //
 // It is C because that wait is as long as the Go runtime's start and all else before the sandbox.
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -11,52 +13,38 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 // A grace period is a few ticks of the kernel's clock.
-enum { AGAIN_US = 4000, MOST_ROUNDS = 100 };
+enum { AGAIN_US = 4000 };
 
-static atomic_int over;
+static atomic_int moves_left;
 
 void end_grace(void)
 {
-	over = 1;
+	moves_left = 0;
 }
 
-// own_group finds the list of our cgroup's processes, unless that is the root of cgroup v2, which we may be about to leave.
-static int own_group(char *procs, size_t size)
+// open_threads opens the list of our cgroup's threads, on either version.
+static int open_threads(void)
 {
 	FILE *groups = fopen("/proc/self/cgroup", "re");
-	char line[PATH_MAX], *group;
-	int found = 0;
-	while (groups && !found && fgets(line, sizeof line, groups)) {
+	char line[PATH_MAX], list[PATH_MAX + 64] = "", *group;
+	while (groups && !*list && fgets(line, sizeof line, groups)) {
 		line[strcspn(line, "\n")] = 0;
 		if ((group = strstr(line, ":pids:")))
-			found = snprintf(procs, size, "/sys/fs/cgroup/pids%s/cgroup.procs", group + 6) < (int)size;
-		else if (!strncmp(line, "0::/", 4) && line[4])
-			found = snprintf(procs, size, "/sys/fs/cgroup%s/cgroup.procs", line + 3) < (int)size;
+			snprintf(list, sizeof list, "/sys/fs/cgroup/pids%s/tasks", group + 6);
+		else if (!strncmp(line, "0::", 3))
+			snprintf(list, sizeof list, "/sys/fs/cgroup%s/cgroup.threads", line + 3);
 	}
 	if (groups)
 		fclose(groups);
-	return found;
+	return open(list, O_WRONLY | O_CLOEXEC);
 }
 
-// rejoin looks for us in the list first: in a container the path may be another group's.
-static int rejoin(const char *procs)
-{
-	FILE *list = fopen(procs, "r+e");
-	if (!list)
-		return 0;
-	int self = getpid(), pid = 0;
-	while (pid != self && fscanf(list, "%d", &pid) == 1)
-		;
-	int moved = pid == self && dprintf(fileno(list), "%d", self) > 0;
-	fclose(list);
-	return moved;
-}
-
-static void *keep_rejoining(void *unused)
+static void *keep_moving(void *spare)
 {
 	struct utsname kernel;
 	int major = 0, minor = 0;
@@ -65,24 +53,35 @@ static void *keep_rejoining(void *unused)
 	// Before Linux 6.8 nobody can read /proc/self/cgroup during the wait, as a Go runtime does at its start.
 	if (major * 100 + minor < 608) {
 		usleep(AGAIN_US);
-		if (over)
-			return NULL;
+		moves_left--;
 	}
-	char procs[PATH_MAX];
-	if (own_group(procs, sizeof procs))
-		for (int round = 0; round < MOST_ROUNDS && rejoin(procs) && !over; round++)
-			usleep(AGAIN_US);
+	int threads = open_threads();
+	while (threads >= 0 && moves_left-- > 0 && dprintf(threads, "%ld", *(long *)spare) > 0 && moves_left > 0)
+		usleep(AGAIN_US);
+	if (threads >= 0)
+		close(threads);
 	return NULL;
 }
 
-void begin_grace(int once)
+// be_moved is the spare thread. One that moved itself would not wait, and so would spare nobody.
+static void *be_moved(void *unused)
+{
+	long self = syscall(SYS_gettid);
+	pthread_t mover;
+	if (pthread_create(&mover, NULL, keep_moving, &self) == 0)
+		pthread_join(mover, NULL);
+	return NULL;
+}
+
+// begin_grace makes at most that many moves.
+void begin_grace(int moves)
 {
 	sigset_t all, before;
 	pthread_t thread;
-	over = once;
+	moves_left = moves;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (pthread_create(&thread, NULL, keep_rejoining, NULL) == 0)
+	if (pthread_create(&thread, NULL, be_moved, NULL) == 0)
 		pthread_detach(thread);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	// Every processor may be busy starting, and the thread would then wait until we are done.

@@ -9,7 +9,7 @@
 
 int early_helper_pid, early_helper_socket;
 
-void begin_grace(int once);
+void begin_grace(int moves);
 
 #ifdef __GLIBC__ // No other libc gives a constructor the arguments.
 
@@ -64,7 +64,7 @@ __attribute__((constructor)) static void head_start(int argc, char **argv)
 	// machine, where setting a timer is dear, that was a seventh of a short check.
 	prctl(PR_SET_TIMERSLACK, 2000000);
 	if (!strcmp(argv[1], "privileged-helper")) {
-		begin_grace(0);
+		begin_grace(100);
 	} else if (wants_helper(argc, argv)) {
 		begin_grace(1);
 		start_helper();

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/org/verify-action/internal/sandbox"
 	"github.com/org/verify-action/internal/sandbox/native"
 )
@@ -70,7 +72,12 @@ func Serve(address string, uid int) error {
 
 func connect(address string) (*net.UnixConn, error) {
 	if address == onStdin {
-		return unixConn(os.Stdin)
+		// A copy, since closing stdin would give its number to the next file.
+		socket, err := unix.FcntlInt(os.Stdin.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return nil, err
+		}
+		return unixConn(os.NewFile(uintptr(socket), "caller"))
 	}
 	return net.DialUnix("unixpacket", nil, &net.UnixAddr{Net: "unixpacket", Name: address})
 }
