@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/testenv"
+	"github.com/org/verify-action/internal/testimage"
 )
 
 // asRunner makes the project a user's who is not root, as on GitHub. The user
@@ -201,4 +202,14 @@ func TestHostNearlyFullDiskIsNotTheNextStepsFault(t *testing.T) {
 	p := sandboxed(t).plan(`limits: {disk: 64MiB}
 		checks: {main: {steps: [{run: "cat /dev/zero >/tmp/x || truncate -s $(($(wc -c </tmp/x) - 1048576)) /tmp/x; sync"}, {run: exit 1}]}}`)
 	contains(t, warnings(p.run("run").expect(receipt.ExitCode)), "disk limit")
+}
+
+func TestHostMountsFollowTheImagesLinks(t *testing.T) {
+	for link, target := range map[string]string{"data": "/dev/shm", "tmp": "/dev/shm/tmp", "home": "/dev/shm", "data/in": "/tmp", "verify": "tmp"} {
+		p := sandboxed(t).write("shown/file", "mounted\n").withLayers(testimage.NewLayer(t, testimage.Plain, testimage.Symlink(link, target)))
+		p.plan(`checks: {main: {mounts: [{from: shown, to: /data/in/m}], steps: [{run: 'cat /data/in/m/file; stat -fc %T /tmp/ ~ $VERIFY_REPORTS | uniq'}]}}`)
+		p.run("run").passes("mounted\next2/ext3\n")
+	}
+	p := sandboxed(t).withLayers(testimage.NewLayer(t, testimage.Plain, testimage.Symlink("tmp", "/proc/self")))
+	contains(t, p.sh("true").expect(receipt.InternalError).Message, "a link of the image")
 }

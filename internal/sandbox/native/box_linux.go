@@ -52,7 +52,8 @@ func (h *Host) Start(spec sandbox.Spec, stdin, stdout *os.File) (_ *Box, err err
 	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
 		err = sandbox.Lacking("set the sandbox up", err, "")
 	}
-	if b.tun.making.Wait(); err != nil {
+	b.tun.making.Wait()
+	if err != nil {
 		b.tun.device.Close()
 		return nil, errors.Join(err, b.Close())
 	}

@@ -18,7 +18,7 @@ import (
 const maxOpenFiles = 65536
 
 // containerConfig describes the container in the runtime spec's terms and has libcontainer translate it.
-func (b *Box) containerConfig(at landing, shm int64) (*configs.Config, error) {
+func (b *Box) containerConfig(at landing) (*configs.Config, error) {
 	// Every set is empty, the bounding set too, so not even a file's capabilities can add one.
 	capabilities, ids, gid := &specs.LinuxCapabilities{}, specMappings(swapWithOuter(sandbox.UID)), sandbox.UID
 	oneID := b.host.owner != outerID
@@ -32,7 +32,7 @@ func (b *Box) containerConfig(at landing, shm int64) (*configs.Config, error) {
 		Hostname: sandbox.Hostname,
 		Root:     &specs.Root{Path: at.root, Readonly: b.beside == nil},
 		Process:  &specs.Process{Capabilities: capabilities, NoNewPrivileges: true},
-		Mounts:   mounts(at, shm, b.group),
+		Mounts:   mounts(at, b.group),
 		Linux: &specs.Linux{
 			Namespaces: []specs.LinuxNamespace{
 				{Type: specs.UserNamespace}, {Type: specs.MountNamespace}, {Type: specs.PIDNamespace}, {Type: specs.NetworkNamespace},
@@ -65,14 +65,13 @@ func (b *Box) containerConfig(at landing, shm int64) (*configs.Config, error) {
 	})
 }
 
-func mounts(at landing, shm int64, g *cgroup) []specs.Mount {
+func mounts(at landing, g *cgroup) []specs.Mount {
 	inert := func(more ...string) []string { return append([]string{"nosuid", "noexec", "nodev"}, more...) }
 	list := []specs.Mount{
 		{Destination: "/proc", Type: "proc", Source: "proc", Options: inert()},
 		// libcontainer leaves a /dev that is bound as it is.
 		{Destination: "/dev", Type: "bind", Source: at.dev, Options: []string{"rbind"}},
 		{Destination: "/dev/pts", Type: "devpts", Source: "devpts", Options: []string{"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620", "max=256"}},
-		{Destination: "/dev/shm", Type: "tmpfs", Source: "shm", Options: []string{"nosuid", "nodev", "mode=1777", fmt.Sprintf("size=%d", shm)}},
 		{Destination: "/dev/mqueue", Type: "mqueue", Source: "mqueue", Options: inert()},
 		{Destination: "/sys", Type: "sysfs", Source: "sysfs", Options: inert("ro")},
 	}

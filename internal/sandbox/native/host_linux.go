@@ -39,15 +39,14 @@ type Host struct {
 	releasing sync.RWMutex
 }
 
-// NewHost does what can be done before the cache is known, while the caller is still finding that out.
+// NewHost does what can be done before the cache is known, while the caller is still finding that out. It changes nothing on the host.
 func NewHost() *Host {
 	logrus.SetLevel(logrus.ErrorLevel)
 	syscall.Umask(0o022)
 	// libcontainer passes this on to its init, which has one thing to do at a time.
 	_ = os.Setenv("GOMAXPROCS", "1")
-	h := &Host{owner: outerID, cgroups: findCgroupSpace()}
 	go warmUp()
-	return h
+	return &Host{owner: outerID}
 }
 
 // warmUp fills the caches that libcontainer and Go would otherwise fill while a check waits.
@@ -82,7 +81,11 @@ func (h *Host) Open(dir string, rootless bool) error {
 	if err := errors.Join(os.MkdirAll(h.stage(), 0o700), os.MkdirAll(h.scratchFolders(), 0o700)); err != nil {
 		return sandbox.Lacking("write to the cache", err, "choose another folder with --cache-dir")
 	}
-	return onDisposableThread(h.enterStage)
+	if err := onDisposableThread(h.enterStage); err != nil {
+		return err
+	}
+	h.cgroups = findCgroupSpace()
+	return nil
 }
 
 // stage is an empty folder, over which each sandbox mounts a tmpfs that only it sees.

@@ -7,9 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	securejoin "github.com/cyphar/filepath-securejoin"
 	"github.com/opencontainers/runc/libcontainer/specconv"
 	"golang.org/x/sys/unix"
+
+	"github.com/org/verify-action/internal/fspath"
 )
 
 // landing is where libcontainer finds what we mount. Its init takes longer to start than the mounts take to make,
@@ -36,8 +41,8 @@ func mountTmpfs(dir string, flags uintptr) error {
 	return unix.Mount("tmpfs", dir, "tmpfs", unix.MS_NOSUID|flags, "mode=755,size=64k")
 }
 
-// makeDev makes the /dev that libcontainer would.
-func (l landing) makeDev() error {
+// makeDev makes the /dev that libcontainer would, with a /dev/shm of that size.
+func (l landing) makeDev(shm int64) error {
 	if err := mountTmpfs(l.dev, unix.MS_STRICTATIME); err != nil {
 		return err
 	}
@@ -57,7 +62,25 @@ func (l landing) makeDev() error {
 	for _, name := range []string{"pts", "shm", "mqueue"} {
 		errs = append(errs, os.Mkdir(filepath.Join(l.dev, name), 0o755))
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, unix.Mount("shm", filepath.Join(l.dev, "shm"), "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, fmt.Sprintf("mode=1777,size=%d", shm)))...)
+}
+
+// place returns where a path of the sandbox is for us, following the image's links. Nothing runs yet that could swap one.
+func (l landing) place(root, name string) (string, error) {
+	at, err := securejoin.SecureJoin(root, name)
+	if err != nil {
+		return "", err
+	}
+	inside := strings.TrimPrefix(at, root)
+	under := func(dir string) bool { return fspath.Holds(dir, inside) }
+	switch {
+	// libcontainer's mounts would cover it.
+	case inside == "" || inside == "/dev" || slices.ContainsFunc([]string{"/proc", "/sys", "/dev/pts", "/dev/mqueue"}, under):
+		return "", errors.New("a link of the image leads it to a folder that is the sandbox's own; change the link, or the path")
+	case under("/dev"):
+		return l.dev + strings.TrimPrefix(inside, "/dev"), nil
+	}
+	return at, nil
 }
 
 // showCgroups shows a group of cgroup v1 in each of its hierarchies, read-only.

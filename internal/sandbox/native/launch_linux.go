@@ -66,7 +66,7 @@ func (b *Box) build(spec sandbox.Spec, stdin, stdout *os.File) error {
 		return <-mounted
 	}
 	process := b.firstProcess(stdin, stdout, stderr)
-	err = b.launch(at, spec.Limits.Shm, process)
+	err = b.launch(at, process)
 	stderr.Close()
 	mountErr := <-mounted
 	if err == nil && mountErr == nil {
@@ -98,8 +98,8 @@ func (b *Box) firstProcess(stdin, stdout, stderr *os.File) *libcontainer.Process
 	return process
 }
 
-func (b *Box) launch(at landing, shm int64, process *libcontainer.Process) error {
-	config, err := b.containerConfig(at, shm)
+func (b *Box) launch(at landing, process *libcontainer.Process) error {
+	config, err := b.containerConfig(at)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	securejoin "github.com/cyphar/filepath-securejoin"
 	"golang.org/x/sys/unix"
 
 	"github.com/org/verify-action/internal/sandbox"
@@ -39,7 +38,7 @@ func (b *Box) mount(spec sandbox.Spec, at landing) error {
 			return err
 		}
 	}
-	if err := at.makeDev(); err != nil {
+	if err := at.makeDev(spec.Limits.Shm); err != nil {
 		return fmt.Errorf("could not make /dev: %w", err)
 	}
 	binds, err := b.makeVolumes(spec, disk)
@@ -52,19 +51,29 @@ func (b *Box) mount(spec sandbox.Spec, at landing) error {
 		}
 	}
 	for _, bind := range binds {
-		if err := bind.mount(root); err != nil {
+		target, err := at.place(root, bind.target)
+		if err == nil {
+			err = b.host.mountBind(bind, target)
+		}
+		if err != nil {
 			return fmt.Errorf("could not mount %q in the sandbox: %w", bind.target, err)
 		}
 	}
 	return unix.Mount(root, at.root, "", unix.MS_BIND|unix.MS_REC, "")
 }
 
-// mount resolves links inside root, where nothing runs yet that could swap them.
-func (b bind) mount(root string) error {
-	target, err := securejoin.SecureJoin(root, b.target)
-	if err == nil {
-		err = unix.Mount(b.source, target, "", unix.MS_BIND, "")
+func (h *Host) mountBind(b bind, target string) error {
+	source, err := os.Stat(b.source)
+	if err != nil {
+		return err
 	}
+	// A link of the image may lead into something that was mounted just now.
+	if _, err := os.Lstat(target); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), h.makeMountPoint(target, source.IsDir())); err != nil {
+			return err
+		}
+	}
+	err = unix.Mount(b.source, target, "", unix.MS_BIND, "")
 	if err != nil || !b.readOnly {
 		return err
 	}
