@@ -77,7 +77,7 @@ func refuseSteered(ctx context.Context, root, dir, flag string) error {
 		return fmt.Errorf("%s is a link in the workspace, which could lead anywhere; remove it, or name another folder with %s", link, flag)
 	}
 	// Only the checkout can have put tracked files in it, and asking git takes time.
-	if _, inside := fspath.Within(fspath.Resolve(root), fspath.Resolve(dir)); !inside && flag != "--out" {
+	if !fspath.Holds(fspath.Resolve(root), fspath.Resolve(dir)) && flag != "--out" {
 		return nil
 	}
 	if tracked, err := workspace.Tracked(ctx, dir); err != nil {
@@ -107,7 +107,7 @@ func earlierReceipts(ctx context.Context, at places) []string {
 func linkIn(root, path string) string {
 	root = fspath.Resolve(root)
 	for part := path; part != filepath.Dir(part); part = filepath.Dir(part) {
-		if _, inside := fspath.Within(root, fspath.Resolve(filepath.Dir(part))); inside && isLink(part) {
+		if fspath.Holds(root, fspath.Resolve(filepath.Dir(part))) && isLink(part) {
 			return part
 		}
 	}

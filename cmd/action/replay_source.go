@@ -89,7 +89,7 @@ func (e *examiner) siblings(ctx context.Context) []plan.Check {
 	var data []byte
 	if file := filepath.Join(e.at.workspace, from); e.trusted != nil {
 		data, _, _ = e.trusted.readPlan(ctx, from, from)
-	} else if _, inside := fspath.Within(fspath.Resolve(e.at.workspace), fspath.Resolve(file)); inside && isRegular(file) {
+	} else if fspath.Holds(fspath.Resolve(e.at.workspace), fspath.Resolve(file)) && isRegular(file) {
 		data, _ = plan.ReadFile(file, from)
 	}
 	if p, err := plan.Parse(from, data); err == nil && p.Digest == e.origin.Digest {

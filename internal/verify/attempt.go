@@ -43,9 +43,7 @@ type attempt struct {
 	tree *tree
 	view sandbox.View
 	// moved is set once the checkout is known to have changed under the run.
-	moved bool
-	// content is the digest of the checkout that the reuse key rests on, if it does.
-	content  string
+	moved    bool
 	scratch  scratch
 	started  []startedStep
 	services []*service

@@ -30,6 +30,7 @@ type exam struct {
 	others []*subRun
 	// earlier is set if it stands for them all.
 	earlier *reuse.Entry
+	keyed   []keyedView
 
 	// candidate differs from base by changes, and by restored, which protect puts back in every run.
 	candidate tree
@@ -89,6 +90,7 @@ func (e *exam) hold(ctx context.Context) {
 	if e.head.tree.derived || len(e.others) > 0 {
 		e.head.recheckSource(ctx)
 	}
+	e.recheckKey(ctx)
 	switch err = errors.Join(err, e.publish()); {
 	case ctx.Err() != nil && (err != nil || len(e.others) > 0 || e.check.Judge != nil):
 		e.head.settle(cancelled())

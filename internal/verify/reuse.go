@@ -6,13 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/verify-action/internal/plan"
@@ -122,13 +117,7 @@ func (e *exam) groundsOf(ctx context.Context, spec sandbox.Spec) (grounds, error
 			g.Images = append(g.Images, image.ManifestDigest)
 		}
 	}
-	var views []sandbox.View
-	if e.head.tree.derived {
-		views = append(views, spec.Workspace)
-	} else {
-		digest, viewErr := e.head.tree.snapshot.ContentDigest(ctx, spec.Workspace.Hidden)
-		e.head.content, g.Files, err = digest, append(g.Files, digest), errors.Join(err, viewErr)
-	}
+	views := []sandbox.View{spec.Workspace}
 	for _, graft := range spec.Grafts {
 		views = append(views, sandbox.View{Dir: graft.Source})
 		if graft.Writable && path.Base(graft.Target) == ".git" {
@@ -136,40 +125,36 @@ func (e *exam) groundsOf(ctx context.Context, spec sandbox.Spec) (grounds, error
 			views[len(views)-1].Hidden = []string{"index", "objects"}
 		}
 	}
-	for _, view := range views {
-		digest, viewErr := digestOf(view)
-		g.Files, err = append(g.Files, digest), errors.Join(err, viewErr)
+	for i, view := range views {
+		content, viewErr := workspace.ReadContent(ctx, view.Dir, view.Hidden)
+		g.Files, err = append(g.Files, content.Digest), errors.Join(err, viewErr)
+		// The others are the attempt's own, and end with it.
+		if i == 0 || slices.Contains(e.head.job.Grafts, spec.Grafts[i-1]) {
+			e.keyed = append(e.keyed, keyedView{view, content})
+		}
 	}
 	return g, err
 }
 
-// digestOf is Snapshot.ContentDigest for a folder or a file that has not been scanned, and may hold a .git.
-func digestOf(view sandbox.View) (string, error) {
-	var err error
-	if view.Dir, err = filepath.EvalSymlinks(view.Dir); err != nil {
-		return "", err
+// keyedView is a folder or file, and what it held when the reuse key was made.
+type keyedView struct {
+	sandbox.View
+	then workspace.Content
+}
+
+// recheckKey keeps a pass from standing for files that it may not have seen, even if they are as they were by now.
+func (e *exam) recheckKey(ctx context.Context) {
+	r := e.head.receipt
+	if r.ReuseKey == "" || r.Verdict != receipt.Passed {
+		return
 	}
-	hash := sha256.New()
-	err = view.Walk(func(name string, info fs.FileInfo) error {
-		fmt.Fprintf(hash, "%q %v ", name, info.Mode())
-		switch name = filepath.Join(view.Dir, name); {
-		case info.IsDir():
-			return nil
-		case !info.Mode().IsRegular():
-			target, err := os.Readlink(name)
-			fmt.Fprintf(hash, "%q\n", target)
-			return err
+	for _, view := range e.keyed {
+		if now, err := workspace.ReadContent(ctx, view.Dir, view.Hidden); err != nil || now != view.then {
+			e.Log.Notice("this pass is not kept for reuse, as files that the check sees changed while it ran")
+			r.ReuseKey = ""
+			return
 		}
-		file, err := os.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		n, err := io.Copy(hash, io.MultiReader(strings.NewReader(fmt.Sprintln(info.Size())), file))
-		fmt.Fprintln(hash, n)
-		return err
-	})
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
+	}
 }
 
 // adopt gives the head's receipt the earlier one's results. It keeps what names this run, its plan and its source.

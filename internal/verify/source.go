@@ -43,11 +43,6 @@ func (a *attempt) recheckSource(ctx context.Context) {
 	} else if then := a.tree.snapshot; !a.moved && (err != nil || now.Tree != then.Tree || now.Dirty && !then.Dirty) {
 		a.receipt.Source.Dirty, a.moved, a.receipt.ReuseKey = true, true, ""
 		a.warn("The checkout changed while the check ran, so it may have seen files that are not in the recorded tree.")
-	} else if a.content != "" && err == nil {
-		// An ignored file is not in the tree, but a pass that saw it change must not be reused.
-		if content, _ := now.ContentDigest(ctx, a.view.Hidden); content != a.content {
-			a.receipt.ReuseKey = ""
-		}
 	}
 	a.shared.scanning.Lock()
 	defer a.shared.scanning.Unlock()

@@ -12,7 +12,9 @@ import (
 // checked against their ids, so git's last answer holds for as long as HEAD has not moved.
 func headObjects(ctx context.Context, g git, kept store, names []string) ([]object, error) {
 	question := strings.Join(names, "\n") + "\n"
-	key := g.dir + "\x00" + question
+	// Git refuses a repository whose settings are broken.
+	settings, _ := readSmall(filepath.Join(g.commonDir, "config"), 0)
+	key := g.dir + "\x00" + question + "\x00" + string(settings)
 	if objects, _ := parseObjects(kept.read(key)); len(objects) == len(names) && objects[0].id == g.plainHead() {
 		return objects, nil
 	}

@@ -47,7 +47,7 @@ func (s *Snapshot) scan(ctx context.Context, opts Options) error {
 	})
 	wg.Go(func() { sc.cache = loadCache(sc.store, s.Dir, started) })
 	var err error
-	s.root, err = walk(ctx, s.Dir, slices.Concat(s.private, sc.mounts(s.private)))
+	s.root, err = walk(ctx, s.Dir, slices.Concat(s.private, sc.mounts(s.private)), func(name string) bool { return name == ".git" })
 	wg.Wait()
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (s *Snapshot) scan(ctx context.Context, opts Options) error {
 	}
 	sc.cache.save()
 	s.Commit, s.Tree, s.Dirty = b.commit.String(), tree.String(), dirty
-	s.entries, s.started, s.store = b.entries, started, sc.store
+	s.entries, s.started, s.repo = b.entries, started, b.history.git.repo
 	s.Warnings = sc.finalWarnings()
 	if sc.ignored > maxIgnored {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("git ignores %d paths, and source.ignored lists no more than the first %d", sc.ignored, maxIgnored))

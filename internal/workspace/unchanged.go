@@ -12,9 +12,12 @@ import (
 
 var errMoved = errors.New("the workspace may have changed")
 
-// Unchanged reports whether every visible path is certainly as the scan found it. It takes a fraction
+// Unchanged reports whether HEAD and every visible path are certainly as the scan found it. It takes a fraction
 // of a scan, which alone can tell whether a path that may have changed has changed the tree.
 func (s *Snapshot) Unchanged(ctx context.Context) bool {
+	if s.repo != nil && s.repo.plainHead().String() != s.Commit {
+		return false
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	var check func(dir *node) error

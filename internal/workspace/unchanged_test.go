@@ -20,6 +20,7 @@ func TestUnchanged(t *testing.T) {
 		"out folder":  {func(c checkout) { c.write(files{"out/new": ""}) }, true},
 		"repository":  {func(c checkout) { c.git("tag", "v1") }, true},
 		"came, went":  {func(c checkout) { c.write(files{"d/new": ""}); c.must(os.Remove(c.path("d/new"))) }, true},
+		"committed":   {edit: checkout.commit},
 		"added":       {edit: func(c checkout) { c.write(files{"d/e/new": ""}) }},
 		"removed":     {edit: func(c checkout) { c.must(os.Remove(c.path("d/e/f"))) }},
 		"renamed":     {edit: rename("d/e", "d/g")},
@@ -74,4 +75,6 @@ func TestKeptHeadFollowsEveryMove(t *testing.T) {
 			t.Errorf("after %q, HEAD was read as %q", move, got)
 		}
 	}
+	c.write(files{".git/config": "[[["})
+	wantWarning(t, c.scanCached(cacheDir).Warnings, "cannot read the repository")
 }

@@ -87,17 +87,18 @@ func (n *node) child(name string) *node {
 type walker struct {
 	dir   string
 	skip  map[string]bool
+	hides func(name string) bool
 	slots chan struct{}
 	wg    sync.WaitGroup
 }
 
-// walk does not enter .git or the paths in skip, and marks them as hidden.
-func walk(ctx context.Context, dir string, skip []string) (*node, error) {
+// walk does not enter the paths in skip, or those with a name that hides says yes to, and marks them as hidden.
+func walk(ctx context.Context, dir string, skip []string, hides func(name string) bool) (*node, error) {
 	root, err := statRoot(dir)
 	if err != nil {
 		return nil, err
 	}
-	w := &walker{dir: dir, skip: map[string]bool{}, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+	w := &walker{dir: dir, skip: map[string]bool{}, hides: hides, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 	for _, p := range skip {
 		w.skip[p] = true
 	}
@@ -118,7 +119,7 @@ func (w *walker) list(ctx context.Context, dir *node) {
 	}
 	for i := range dir.children {
 		n := &dir.children[i]
-		if n.hidden = n.name() == ".git" || w.skip[n.path]; n.hidden || n.kind != kindDir {
+		if n.hidden = w.hides(n.name()) || w.skip[n.path]; n.hidden || n.kind != kindDir {
 			continue
 		}
 		select {

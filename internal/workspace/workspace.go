@@ -46,7 +46,8 @@ type Snapshot struct {
 
 	root    *node
 	started time.Time
-	store   store
+	// repo is the one that Commit is from, if any.
+	repo *repo
 	// entries are those of Tree.
 	entries []entry
 	// private are the private paths inside Dir, relative to it.
