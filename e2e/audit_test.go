@@ -3,9 +3,13 @@
 package e2e
 
 import (
+	"archive/zip"
+	"bytes"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -38,6 +42,12 @@ func TestAudit(t *testing.T) {
 		audit(flag, "").exits(2, flag+" is empty")
 	}
 	audit("--check", "one", "--check", "").exits(2, "--check is empty")
+	zipped := tempDir(t) + "/receipts.zip"
+	var packed bytes.Buffer
+	w := zip.NewWriter(&packed)
+	must(t, errors.Join(w.AddFS(os.DirFS(p.path(".verify"))), w.Close(), os.WriteFile(zipped, packed.Bytes(), 0o644)))
+	p.run("audit", zipped).exits(0)
+	p.run("show", zipped).exits(0, "one: passed", "two: passed")
 	log := filepath.Join("one", one.Steps[0].Stdout.Path)
 	p.write(".verify/"+log, "two\n")
 	audit().exits(3, log, "was changed")

@@ -20,8 +20,8 @@ import (
 
 type cacheCmd struct {
 	cacheFlags `embed:""`
-	List       cacheListCmd  `cmd:"" help:"List the cached images."`
-	Prune      cachePruneCmd `cmd:"" help:"Remove images that were not used lately, and what killed runs left."`
+	List       cacheListCmd  `cmd:"" help:"List the cached images and dependency layers."`
+	Prune      cachePruneCmd `cmd:"" help:"Remove images, dependency layers and passes that were not used lately, and what killed runs left."`
 }
 
 func (c *cacheCmd) open() (dir string, store *oci.Store, err error) {
@@ -49,17 +49,17 @@ func (cacheListCmd) Run(a *app, cache *cacheCmd) error {
 	for _, image := range images {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", text.Line(image.Ref, 200), text.Line(image.Digest, 71), text.Size(image.Size), image.LastUsed.Format("2006-01-02 15:04"))
 	}
+	layers := prepare.Store{CacheDir: dir}.List()
+	for _, l := range layers {
+		fmt.Fprintf(w, "dependencies\t%s\t%s\t%s\n", text.Line(l.Key, 71), text.Size(l.Bytes), l.LastUsed.Format("2006-01-02 15:04"))
+	}
 	if err := w.Flush(); err != nil {
 		return err
 	}
-	if len(images) > 0 {
+	if len(images)+len(layers) > 0 {
 		for line := range strings.Lines(table.String()) {
 			a.say(a.stdout, "%s", strings.TrimSpace(line))
 		}
-	}
-	layers := prepare.Store{CacheDir: dir}.List()
-	for _, l := range layers {
-		a.say(a.stdout, "dependencies  %s  %s  %s", text.Line(l.Key, 71), text.Size(l.Bytes), l.LastUsed.Format("2006-01-02 15:04"))
 	}
 	a.say(a.stdout, "%s%s in %s", text.Count(len(images), "image"), andLayers(layers), dir)
 	return nil
@@ -73,8 +73,8 @@ func andLayers(layers []prepare.Layer) string {
 }
 
 type cachePruneCmd struct {
-	All       bool   `xor:"which" help:"Remove every image."`
-	OlderThan string `xor:"which" placeholder:"30d" help:"Remove images unused for longer than this (default: 30d)."`
+	All       bool   `xor:"which" help:"Remove all of them."`
+	OlderThan string `xor:"which" placeholder:"30d" help:"Remove those unused for longer than this (default: 30d)."`
 }
 
 // Run is `verify-action cache prune`.

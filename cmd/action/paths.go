@@ -17,11 +17,11 @@ import (
 
 type planFlags struct {
 	Plan      string `placeholder:"FILE" help:"The plan (default: .github/verify.yml in the workspace)."`
-	Workspace string `default:"." placeholder:"DIR" help:"The folder to judge (default: this one)."`
+	Workspace string `default:"." placeholder:"DIR" help:"The project's folder (default: this one)."`
 }
 
 type cacheFlags struct {
-	CacheDir string `placeholder:"DIR" env:"VERIFY_ACTION_CACHE_DIR" help:"The folder for images (default: verify-action in your cache folder)."`
+	CacheDir string `placeholder:"DIR" env:"VERIFY_ACTION_CACHE_DIR" help:"The folder for images, dependencies and passes to reuse (default: verify-action in your cache folder)."`
 }
 
 func (f cacheFlags) cacheDir() (string, error) {
@@ -167,7 +167,7 @@ func (f planFlags) findPlan(workspace string) (planFile, error) {
 	}
 	path, display := file.path, file.display
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && f.Plan == "" {
-		return planFile{}, fmt.Errorf("there is no plan at %s; write one, name another with --plan, or run one command: verify-action run --image REF -- COMMAND", display)
+		return planFile{}, fmt.Errorf("there is no plan at %s; write one with `verify-action init`, name another with --plan, or run one command: verify-action run --image REF -- COMMAND", display)
 	}
 	// Errors quote the plan, so a link must not make us read a file of the host.
 	_, named := fspath.Within(workspace, path)

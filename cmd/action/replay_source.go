@@ -36,7 +36,11 @@ func (r *replayer) source(ctx context.Context, from string, want receipt.Source,
 	at = workspace.Options{Dir: dir, CacheDir: r.at.cache}
 	there, err := workspace.Scan(ctx, at)
 	if err == nil && there.Tree != want.Tree {
-		err = fmt.Errorf("commit %.12s gives the tree %.12s here, and the receipt has %.12s; check it out, and give --workspace the folder of it that was judged", want.Commit, there.Tree, want.Tree)
+		fix := "give --workspace the folder of it that was judged"
+		if here.Commit != want.Commit {
+			fix = "check it out, and " + fix
+		}
+		err = fmt.Errorf("commit %.12s gives the tree %.12s here, and the receipt has %.12s; %s", want.Commit, there.Tree, want.Tree, fix)
 	}
 	if r.warn("The workspace has other files than the receipt, so a copy of commit %.12s is used.", want.Commit); exists(filepath.Join(dir, ".gitmodules")) {
 		r.warn("Submodules are empty in that copy; if the check needs them, check the commit out.")

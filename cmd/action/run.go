@@ -75,9 +75,7 @@ func (c *runCmd) Run(a *app) error {
 		return err
 	}
 	_ = console.Scoreboard(a.stderr, run, consoleOptions(a.stderr)) // a reader that went away must not change a verdict
-	if len(run.Receipts) > 1 {
-		a.say(a.stderr, "%s; receipts are in %s", console.Outcome(run.Summary.Verdict, run.Summary.Reason), c.Out)
-	}
+	a.say(a.stderr, "%s; receipts are in %s", console.Outcome(run.Summary.Verdict, run.Summary.Reason), c.Out)
 	return statusOf(run.Summary.Verdict)
 }
 

@@ -1,19 +1,37 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/org/verify-action/internal/archive"
+	"github.com/org/verify-action/internal/audit"
 	"github.com/org/verify-action/internal/console"
 	"github.com/org/verify-action/internal/receipt"
 	"github.com/org/verify-action/internal/webpage"
 )
 
 type showCmd struct {
-	Dir  string `arg:"" optional:"" default:".verify" help:"An out folder, one check's folder or a receipt.json (default: .verify)."`
+	Dir  string `arg:"" optional:"" default:".verify" help:"An out folder, a zip of one, one check's folder or a receipt.json (default: .verify)."`
 	HTML bool   `help:"Print one self-contained web page."`
 }
 
 // Run is `verify-action show`.
 func (c *showCmd) Run(a *app) error {
-	run, err := receipt.Read(c.Dir)
+	dir := c.Dir
+	if isRegular(dir) && strings.EqualFold(filepath.Ext(dir), ".zip") {
+		temp, err := os.MkdirTemp("", "verify-action-show-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(temp)
+		if err := archive.UnzipFile(dir, temp); err != nil {
+			return usagef("%s: %w", dir, err)
+		}
+		dir = audit.Unwrapped(temp)
+	}
+	run, err := receipt.Read(dir)
 	if err != nil {
 		return usageError{err}
 	}

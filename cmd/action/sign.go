@@ -16,7 +16,7 @@ import (
 )
 
 type signFlags struct {
-	SignKey string `placeholder:"FILE" help:"Sign the receipts and the summary with this private key: ECDSA P-256 or Ed25519, in PEM."`
+	SignKey string `placeholder:"FILE" help:"Sign what is written with this private key: ECDSA P-256 or Ed25519, in PEM."`
 
 	// keyText is the Action's `sign-key`, which is the key itself and so never becomes a flag.
 	keyText string

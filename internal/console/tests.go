@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 
@@ -46,7 +47,8 @@ func failureLine(c receipt.TestCase) string {
 		line += " at " + place
 	}
 	if first, _, _ := strings.Cut(strings.TrimSpace(c.Message), "\n"); first != "" {
-		line += ": " + text.Line(first, maxName)
+		// Go starts a message with the place that was just given.
+		line += ": " + text.Line(strings.TrimPrefix(first, fmt.Sprintf("%s:%d: ", path.Base(c.File), c.Line)), maxName)
 	}
 	return line
 }

@@ -109,6 +109,10 @@ func (r reading) run(ctx context.Context, g git, flags ...string) ([]byte, error
 			said = append(said, strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(line), "error: "), "fatal: "))
 		}
 	}
+	// Git says this after each line that names a failed hunk, and Error says it too.
+	if rest := slices.DeleteFunc(slices.Clone(said), func(line string) bool { return strings.HasSuffix(line, ": patch does not apply") }); len(rest) > 0 {
+		said = rest
+	}
 	return nil, &PatchError{Reason: text.Line(strings.Join(said, "; "), 400) + "; make it again from this source with `git diff --binary`"}
 }
 
