@@ -66,8 +66,8 @@ __attribute__((constructor)) static void head_start(int argc, char **argv)
 	if (!strcmp(argv[1], "privileged-helper")) {
 		begin_grace(100);
 	} else if (wants_helper(argc, argv)) {
-		begin_grace(1);
 		start_helper();
+		begin_grace(1);
 	}
 }
 
