@@ -61,12 +61,8 @@ func (b *Box) build(spec sandbox.Spec, stdin, stdout *os.File) error {
 		_ = unix.Shutdown(ends[0], unix.SHUT_WR)
 		mounted <- err
 	}()
-	if createGroup() != nil {
-		stderr.Close()
-		return <-mounted
-	}
 	process := b.firstProcess(stdin, stdout, stderr)
-	err = b.launch(at, process)
+	err = b.launch(at, process, createGroup)
 	stderr.Close()
 	mountErr := <-mounted
 	if err == nil && mountErr == nil {
@@ -98,7 +94,7 @@ func (b *Box) firstProcess(stdin, stdout, stderr *os.File) *libcontainer.Process
 	return process
 }
 
-func (b *Box) launch(at landing, process *libcontainer.Process) error {
+func (b *Box) launch(at landing, process *libcontainer.Process, createGroup func() error) error {
 	config, err := b.containerConfig(at)
 	if err != nil {
 		return err
@@ -108,6 +104,10 @@ func (b *Box) launch(at landing, process *libcontainer.Process) error {
 	}
 	container, err := libcontainer.Create(filepath.Join(b.host.stage(), "state"), b.ID(), config)
 	if err != nil {
+		return err
+	}
+	// As late as can be, since it may have to wait out a grace period. libcontainer would make the group too, but not lock it.
+	if err := createGroup(); err != nil {
 		return err
 	}
 	return container.Run(process)
