@@ -5,10 +5,14 @@ import (
 	"io"
 )
 
-// Inflating holds up large files and writing holds up small ones, and a layer has long runs of each.
-const chunksAhead = 64 << 20 / chunkSize
+const (
+	// Inflating holds up large files and writing holds up small ones, and a layer has long runs of each.
+	inflatedAhead = 64 << 20
+	// Inflating is the slowest stage, so it should neither wait for the blob nor hash it.
+	blobAhead = 4 << 20
+)
 
-// ahead reads its source in a goroutine of its own, so that a layer is inflated while it is written.
+// ahead reads its source in a goroutine of its own, so that a layer is fetched, inflated and written at once.
 type ahead struct {
 	ctx        context.Context
 	full, free chan []byte
@@ -19,12 +23,12 @@ type ahead struct {
 	chunk, rest []byte
 }
 
-// readAhead reads the stream that open returns until it ends or ctx is done.
-func readAhead(ctx context.Context, open func() (io.Reader, error)) *ahead {
+// readAhead reads the stream that open returns, at most that many bytes ahead, until it ends or ctx is done.
+func readAhead(ctx context.Context, bytes int, open func() (io.Reader, error)) *ahead {
 	a := &ahead{
 		ctx:  ctx,
-		full: make(chan []byte, chunksAhead),
-		free: make(chan []byte, chunksAhead),
+		full: make(chan []byte, bytes/chunkSize),
+		free: make(chan []byte, bytes/chunkSize),
 		done: make(chan struct{}),
 	}
 	go func() {
@@ -59,6 +63,14 @@ func (a *ahead) fill(source io.Reader) (err error) {
 	}
 	a.full <- chunk[:filled]
 	return err
+}
+
+// wait returns once the source is no longer being read, or ctx is done.
+func (a *ahead) wait(ctx context.Context) {
+	select {
+	case <-a.done:
+	case <-ctx.Done():
+	}
 }
 
 func (a *ahead) Read(p []byte) (int, error) {

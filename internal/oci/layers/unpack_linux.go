@@ -111,8 +111,9 @@ func (s *Store) extract(ctx context.Context, l Layer, blob io.Reader, root strin
 	sent := &meter{r: io.LimitReader(blob, l.Size+1), hash: sha256.New()}
 	stages, stop := context.WithCancel(ctx)
 	defer stop()
-	inflated := readAhead(stages, func() (io.Reader, error) {
-		contents, _, err := Decompress(sent)
+	fetched := readAhead(stages, blobAhead, func() (io.Reader, error) { return sent, nil })
+	inflated := readAhead(stages, inflatedAhead, func() (io.Reader, error) {
+		contents, _, err := Decompress(fetched)
 		return contents, err
 	})
 	plain := &meter{r: io.LimitReader(inflated, s.opts.MaxBytes+1), hash: sha256.New()}
@@ -123,10 +124,8 @@ func (s *Store) extract(ctx context.Context, l Layer, blob io.Reader, root strin
 		_, failure = io.Copy(io.Discard, plain)
 	}
 	stop()
-	select {
-	case <-inflated.done:
-	case <-ctx.Done():
-	}
+	inflated.wait(ctx)
+	fetched.wait(ctx)
 
 	var known *Error
 	switch {
